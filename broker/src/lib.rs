@@ -1,0 +1,1 @@
+//! Keeps the fetchers fed with due sources

@@ -1,0 +1,1 @@
+//! Talks to watched sites, politely

@@ -1,0 +1,97 @@
+//! URLs as people type them, and as they may be shown.
+
+use url::Url;
+
+/// Reads a web address as typed or exported: `feed://` and addresses without a scheme too.
+pub fn parse(text: &str) -> Result<Url, String> {
+    let text = text.trim().trim_start_matches('\u{feff}');
+    let wrong = |why: &str| format!("{:?} is not a web address: {why}", redact(text));
+    let lower = text.to_ascii_lowercase();
+    let full = if lower.starts_with("feed://") {
+        format!("http://{}", &text[7..])
+    } else if lower.starts_with("feed:http") {
+        text[5..].to_owned()
+    } else if lower.starts_with("http:") || lower.starts_with("https:") || has_other_scheme(text) {
+        text.to_owned()
+    } else {
+        with_scheme(text.trim_start_matches("//")).ok_or_else(|| wrong("write it like https://example.com/feed"))?
+    };
+    let mut url = Url::parse(&full).map_err(|error| wrong(&error.to_string()))?;
+    if !matches!(url.scheme(), "http" | "https") {
+        return Err(wrong(&format!("it starts with {}:, and only http and https can be fetched", url.scheme())));
+    }
+    if matches!(url.host_str(), Some("http" | "https")) {
+        return Err(wrong("the scheme is written twice, or lacks its colon"));
+    }
+    url.set_fragment(None);
+    Ok(url)
+}
+
+fn has_other_scheme(text: &str) -> bool {
+    let Some((scheme, rest)) = text.split_once(':') else { return false };
+    let is_port = rest.starts_with(|c: char| c.is_ascii_digit());
+    !scheme.is_empty() && scheme.chars().all(|c| c.is_ascii_alphanumeric()) && !is_port
+}
+
+/// A name gets https. An IP address or `localhost` rarely has a certificate, and gets http.
+fn with_scheme(text: &str) -> Option<String> {
+    if text.contains(char::is_whitespace) || text.starts_with(['/', '.']) {
+        return None;
+    }
+    let typed_as_address = text.starts_with('[') || text.split(['/', ':']).next()?.matches('.').count() == 3;
+    match Url::parse(&format!("http://{text}")).ok()?.host()? {
+        url::Host::Domain("localhost") => Some(format!("http://{text}")),
+        url::Host::Domain(name) => name.contains('.').then(|| format!("https://{text}")),
+        _ => typed_as_address.then(|| format!("http://{text}")),
+    }
+}
+
+/// The text of a URL with its user name and password replaced by `***`.
+pub fn redact(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
+    match authority.rfind('@') {
+        Some(at) => format!("{scheme}://***{}", &rest[at..]),
+        None => url.to_owned(),
+    }
+}
+
+/// The name under which requests to a URL take turns: its host, whatever the scheme and port.
+pub fn host(url: &Url) -> &str {
+    url.host_str().unwrap_or_default().trim_end_matches('.')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_are_read_as_people_type_them() {
+        for (typed, meant) in [
+            (" HTTP://Example.com/Feed#top ", "http://example.com/Feed"),
+            ("feed://example.com/rss", "http://example.com/rss"),
+            ("feed:https://example.com/rss", "https://example.com/rss"),
+            ("example.com/rss", "https://example.com/rss"),
+            ("//example.com/rss", "https://example.com/rss"),
+            ("example.com:8443/rss", "https://example.com:8443/rss"),
+            ("localhost:8080/rss", "http://localhost:8080/rss"),
+            ("127.0.0.1:8080/rss", "http://127.0.0.1:8080/rss"),
+        ] {
+            assert_eq!(parse(typed).unwrap().as_str(), meant);
+        }
+    }
+
+    #[test]
+    fn mistakes_are_refused() {
+        for typed in ["", "news", "42", "htp://example.com", "http//example.com", "ftp://a.example", "a b.c", "./a.xml"]
+        {
+            assert!(parse(typed).unwrap_err().contains("is not a web address"), "{typed}");
+        }
+    }
+
+    #[test]
+    fn credentials_are_hidden() {
+        assert_eq!(redact("https://me:p@ss@example.com/a@b"), "https://***@example.com/a@b");
+        assert_eq!(redact("https://example.com/@me"), "https://example.com/@me");
+    }
+}

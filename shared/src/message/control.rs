@@ -1,0 +1,61 @@
+//! Messages about the pipeline itself: leases, signs of life, and what was parked.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+use crate::time::Time;
+
+/// A broker asks the updater for due jobs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeaseRequest {
+    pub limit: u32,
+    /// How long the updater may hold the request while nothing is due.
+    pub wait: Duration,
+}
+
+/// The jobs of one host stand in the order in which they should be released.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeaseReply {
+    pub jobs: Vec<Job>,
+}
+
+crate::words! {
+    /// A stage of the pipeline.
+    pub enum Role {
+        Broker = "broker",
+        Fetcher = "fetcher",
+        Parser = "parser",
+        Updater = "updater",
+    }
+}
+
+/// A worker's sign of life.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heartbeat {
+    pub role: Role,
+    pub name: String,
+    pub version: String,
+    pub started: Time,
+    pub at: Time,
+    /// What keeps the worker from doing all of its work, such as a cache that is down.
+    pub trouble: Option<String>,
+    /// Whether this is its last, because it was told to stop.
+    pub leaving: bool,
+}
+
+/// A message that failed by itself, on its way to the updater's table.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parked {
+    /// Random, so that a second delivery of this is not a second row.
+    pub key: i64,
+    /// The name of the queue that it was taken from.
+    pub queue: String,
+    pub cause: String,
+    pub attempts: u32,
+    pub at: Time,
+    /// The message as it was on the wire.
+    pub payload: Bytes,
+}

@@ -1,0 +1,97 @@
+//! A job: one URL to poll, with all that a fetcher and a parser need to know about it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::ids::{Digest, PollId, SourceId, Stamp, TargetId};
+use crate::time::Time;
+
+crate::words! {
+    /// What a source is, and so how its documents are read.
+    #[derive(Default)]
+    pub enum Kind {
+        #[default]
+        Feed = "feed",
+        Sitemap = "sitemap",
+        Page = "page",
+        Push = "push",
+    }
+}
+
+/// Names a job. It travels unchanged from the lease to the report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ticket {
+    pub poll: PollId,
+    pub source: SourceId,
+    /// When the source was added. After a restore an id may be given out again; the pair is not.
+    pub source_added: Time,
+    pub target: TargetId,
+    /// The stamp that the target had when it was leased. A cache record with another is ignored.
+    pub stamp: Option<Stamp>,
+    /// A digest of the URL, [`Access`] and [`ReadAs`] that the job was given.
+    pub options: Digest,
+    /// When the lease runs out. A job that is met later than this is dropped.
+    pub deadline: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub ticket: Ticket,
+    pub url: Url,
+    pub access: Access,
+    pub read_as: ReadAs,
+    /// How long the host is known to need between the starts of two requests. The broker spaces its jobs by this.
+    pub pace: Duration,
+    /// Whether the stamp was given moments ago, so that its receipt may still be on its way to the cache.
+    pub fresh_stamp: bool,
+    /// The digest of the robots.txt that the updater has on record for this target.
+    pub robots: Option<Digest>,
+    pub control: Option<Control>,
+}
+
+/// What a source's requests may do that others may not.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Access {
+    /// The source's own URL. Its credentials and `headers` go to its origin only.
+    pub home: Url,
+    pub headers: Vec<(String, String)>,
+    /// Whether the host of `home`, and it alone, may be a private address.
+    pub allow_private: bool,
+    /// The person's reason for not obeying robots.txt.
+    pub ignore_robots: Option<String>,
+}
+
+impl Access {
+    /// No rights beyond those of any request.
+    pub fn plain(home: Url) -> Self {
+        Access { home, headers: Vec::new(), allow_private: false, ignore_robots: None }
+    }
+}
+
+impl std::fmt::Debug for Access {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Access({})", crate::address::redact(self.home.as_str()))
+    }
+}
+
+/// How a document is to be read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReadAs {
+    pub kind: Kind,
+    /// A page's items. Without it, the list is found.
+    pub select: Option<String>,
+    pub select_link: Option<String>,
+    pub select_title: Option<String>,
+    pub select_date: Option<String>,
+    /// The zone of dates that name none; UTC otherwise.
+    pub time_zone: Option<String>,
+}
+
+/// A feed that is known to work, tried after a network failure to tell our fault from the site's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Control {
+    pub url: Url,
+    pub access: Access,
+}

@@ -1,0 +1,97 @@
+//! What the parser found in a document.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use crate::ids::Digest;
+use crate::time::Time;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    /// The version of the parser's rules that read it.
+    pub parser: u32,
+    /// Such as `rss2.0`, `atom1.0`, `json1.1`, `sitemap`, `sitemapindex`, `html` or `mail`.
+    pub format: String,
+    pub root: Option<String>,
+    pub title: Option<String>,
+    /// The items that were not in the seen set, in document order, repeats included.
+    pub items: Vec<Item>,
+    /// The fingerprints of the items that were in the seen set, repeats included.
+    pub dropped: Vec<Digest>,
+    /// The sitemaps that an index lists.
+    pub children: Vec<Child>,
+    pub skipped: Skipped,
+    /// The selector with which a page's items were found.
+    pub select: Option<String>,
+    pub hints: Hints,
+    /// Whether closing tags were missing. Such a document is read, but nothing about it is cached.
+    pub unclosed: bool,
+    /// One line for each kind of repair or doubt. The same whatever the seen set held.
+    pub warnings: Vec<String>,
+}
+
+/// An item of a document. No text in it holds a NUL.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    /// Covers the link and every other field, white space aside, and is known before anything is sanitized.
+    pub fingerprint: Digest,
+    /// The publisher's id. In a sitemap or a page there is none: the link stands for it.
+    pub id: Option<String>,
+    /// Absolute.
+    pub link: Option<String>,
+    /// Plain text.
+    pub title: Option<String>,
+    /// Sanitized HTML, with absolute links.
+    pub summary: Option<String>,
+    /// Sanitized HTML, with absolute links.
+    pub content: Option<String>,
+    /// A digest of the visible text of summary and content, white space aside; `None` when there is none.
+    pub text: Option<Digest>,
+    pub authors: Vec<String>,
+    pub categories: Vec<String>,
+    pub enclosures: Vec<Enclosure>,
+    pub published: Option<Time>,
+    /// In a sitemap, `lastmod`.
+    pub updated: Option<Time>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Enclosure {
+    pub url: String,
+    #[serde(rename = "type")]
+    pub media_type: Option<String>,
+    pub length: Option<u64>,
+}
+
+/// A sitemap that an index lists.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Child {
+    pub url: Url,
+    pub lastmod: Option<Time>,
+    /// Whether `lastmod` named a day and no time, so that the child may change until that day is over.
+    pub date_only: bool,
+}
+
+/// How many of a sitemap's URLs or children were left out, and why.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Skipped {
+    pub robots: u32,
+    pub host: u32,
+}
+
+/// What a feed says about how to follow it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Hints {
+    /// From `ttl` or `sy:updatePeriod`.
+    pub update_period: Option<Duration>,
+    /// The page with the entries before these: RFC 5005's `next` or `prev-archive`, or JSON Feed's `next_url`.
+    pub older: Option<Url>,
+    /// Whether WordPress made the feed, so that `?paged=` reaches older entries.
+    pub wordpress: bool,
+    /// The feed's WebSub hub.
+    pub hub: Option<Url>,
+    /// The feed's `self` link.
+    pub topic: Option<Url>,
+}

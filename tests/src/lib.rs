@@ -1,0 +1,1 @@
+//! End-to-end, fault and compose tests, and their fake web

@@ -1,0 +1,1 @@
+//! Owns the database, and serves the API and the console
