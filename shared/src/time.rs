@@ -77,7 +77,7 @@ impl FromStr for Time {
     type Err = String;
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
-        let midnight = || text.parse::<Date>().ok().filter(|_| text.len() <= 10)?.to_zoned(TimeZone::UTC).ok();
+        let midnight = || text.parse::<Date>().ok().filter(|_| text.len() <= 10)?.to_zoned_datetime(TimeZone::UTC).ok();
         (text.parse::<Timestamp>().ok().or_else(|| Some(midnight()?.timestamp())))
             .map(Time::from)
             .ok_or_else(|| format!("{text:?} is not a date; write it as 2026-08-04 or 2026-08-04T09:30:00Z"))
