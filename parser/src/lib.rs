@@ -2,6 +2,7 @@
 //!
 //! Only [`run`] does I/O, so the fetcher (discovery) and the updater (pushes) call the rest directly.
 
+pub mod date;
 pub mod page;
 pub mod robots;
 
