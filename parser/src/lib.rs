@@ -3,8 +3,14 @@
 //! Only [`run`] does I/O, so the fetcher (discovery) and the updater (pushes) call the rest directly.
 
 pub mod date;
+mod encoding;
+mod entity;
+mod html;
+mod item;
+mod link;
 pub mod page;
 pub mod robots;
+mod warnings;
 
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::{Document, ReadAs, Reading, Report};
@@ -12,6 +18,8 @@ use shinchaku_shared::outcome::Failure;
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::worker::Stage;
 use url::Url;
+
+pub use html::plain_text;
 
 /// Rises whenever the same bytes may be read differently, which makes every source be read afresh.
 pub const VERSION: u32 = 1;
@@ -43,11 +51,6 @@ pub fn report(_document: Document, _settings: &Settings) -> Report {
 
 /// Runs the stage: documents in, reports out, until the shutdown.
 pub async fn run(_stage: Stage) -> anyhow::Result<()> {
-    todo!()
-}
-
-/// The visible text of sanitized HTML, with entities decoded and white space collapsed.
-pub fn plain_text(_html: &str) -> String {
     todo!()
 }
 

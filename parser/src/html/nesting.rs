@@ -1,0 +1,122 @@
+//! The limit on how deep HTML nests. Building a tree takes time in the square of its depth, so this comes first.
+
+use std::borrow::Cow;
+
+use super::token::{Token, is_any, tokens};
+
+/// Elements that have no content, or that end where the next of their kind begins.
+const NEVER_NESTED: &[&str] = &[
+    "p", "br", "img", "hr", "input", "meta", "link", "wbr", "area", "base", "col", "embed", "param", "source", "track",
+    "option", "html", "head", "body", "tbody", "thead", "tfoot", "colgroup",
+];
+/// Elements that a parser opens again in each later block, until they are closed.
+const FORMATTING: &[&str] =
+    &["b", "i", "u", "s", "em", "strong", "font", "big", "small", "code", "tt", "strike", "nobr"];
+/// Each open formatting element may be copied for every paragraph, so few are kept.
+const MAX_FORMATTING: usize = 16;
+/// Elements that an end tag from outside does not close.
+const BARRIERS: &[&str] = &["table", "object", "applet", "marquee", "template", "select"];
+/// Elements that are closed along with their parent.
+const LEFT_OPEN: &[&str] = &["a", "span", "li", "dd", "dt", "label", "rt", "rp", "rb"];
+
+/// Whether elements nest deeper than `limit`.
+pub(crate) fn too_deep(html: &str, limit: usize) -> bool {
+    has_more_tags(html, limit) && {
+        let mut open = Open::new(limit);
+        tokens(html).any(|(token, source)| !open.admits(token, source) && open.names.len() >= limit)
+    }
+}
+
+/// `html` without the tags that lie deeper than `limit`. Their text stays.
+pub(crate) fn flatten(html: &str, limit: usize) -> Cow<'_, str> {
+    if !has_more_tags(html, limit) {
+        return Cow::Borrowed(html);
+    }
+    let mut open = Open::new(limit);
+    // A space stands for each tag, so that the text on either side cannot join into a new one.
+    tokens(html).map(|(token, source)| if open.admits(token, source) { source } else { " " }).collect()
+}
+
+fn has_more_tags(html: &str, limit: usize) -> bool {
+    memchr::memchr_iter(b'<', html.as_bytes()).count() > limit
+}
+
+/// The elements that an HTML parser would have open. Where its rules are subtle, this errs towards more.
+struct Open<'a> {
+    names: Vec<&'a str>,
+    limit: usize,
+    /// Where in `names` the outermost `svg` or `math` is. Within it any element can nest.
+    foreign: Option<usize>,
+}
+
+impl<'a> Open<'a> {
+    fn new(limit: usize) -> Self {
+        Open { names: Vec::new(), limit, foreign: None }
+    }
+
+    fn admits(&mut self, token: Token<'a>, source: &str) -> bool {
+        self.foreign = self.foreign.filter(|at| *at < self.names.len());
+        match token {
+            Token::Start(name) => return self.start(name, source.ends_with("/>")),
+            Token::End(name) => self.end(name),
+            Token::Text | Token::Hidden => {}
+        }
+        true
+    }
+
+    fn start(&mut self, name: &'a str, self_closed: bool) -> bool {
+        let foreign = self.foreign.is_some() || is_any(name, &["svg", "math"]);
+        if foreign && self_closed && !is_any(name, &["div", "span"]) || !foreign && is_any(name, NEVER_NESTED) {
+            return true;
+        }
+        if !foreign && is_any(name, &["td", "th", "tr", "caption"]) {
+            if let Some(table) = self.names.iter().rposition(|open| is_any(open, &["table"])) {
+                self.names.truncate(table + 1);
+            }
+            return true;
+        }
+        let siblings = if is_any(name, &["dd", "dt"]) { &["dd", "dt"][..] } else { &[name][..] };
+        if !foreign && is_any(name, &["li", "dd", "dt", "a"]) {
+            self.names.pop_if(|last| is_any(last, siblings));
+        }
+        let formatting = || self.names.iter().filter(|open| is_any(open, FORMATTING)).count();
+        if self.names.len() >= self.limit || is_any(name, FORMATTING) && formatting() >= MAX_FORMATTING {
+            return false;
+        }
+        self.foreign = self.foreign.or(foreign.then_some(self.names.len()));
+        self.names.push(name);
+        true
+    }
+
+    fn end(&mut self, name: &str) {
+        let found = self.names.iter().rposition(|open| is_any(open, &[name]) || is_any(open, BARRIERS));
+        let Some(at) = found.filter(|at| is_any(self.names[*at], &[name])) else { return };
+        let inner = self.names.split_off(at + 1);
+        self.names.pop();
+        if !is_any(name, &["table", "svg", "math"]) {
+            self.names.extend(inner.into_iter().filter(|open| !is_any(open, LEFT_OPEN)));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_is_not_hidden_by_end_tags_that_close_nothing() {
+        for step in ["<div>", "<div></x>", "<div><!--</div>-->", "<b><div></b>", "<dd><li>", "<div/>", "<svg><td>"] {
+            assert!(too_deep(&step.repeat(100), 64), "{step}");
+            assert!(!too_deep(&flatten(&step.repeat(100), 64), 65), "{step}");
+        }
+    }
+
+    #[test]
+    fn long_and_sloppy_is_not_deep() {
+        for step in ["<p>a<br>", "<li>a", "<dt>a<dd>b", "<tr><td><font>a", "<div><span>a</div>", "<svg><path/></svg>"] {
+            let html = format!("<table>{}", step.repeat(100));
+            assert!(!too_deep(&html, 64), "{step}");
+            assert_eq!(flatten(&html, 64), html);
+        }
+    }
+}

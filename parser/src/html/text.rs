@@ -1,0 +1,104 @@
+//! Between HTML and plain text.
+
+use super::token::{Token, is_any, tokens};
+use crate::entity;
+
+/// Elements that keep the words on either side of them apart.
+const BLOCKS: &[&str] = &[
+    "p",
+    "br",
+    "div",
+    "li",
+    "ul",
+    "ol",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "td",
+    "th",
+    "tr",
+    "table",
+    "caption",
+    "dd",
+    "dt",
+    "dl",
+    "hr",
+    "pre",
+    "blockquote",
+    "figure",
+    "figcaption",
+    "section",
+    "article",
+    "aside",
+    "header",
+    "footer",
+    "nav",
+    "details",
+    "summary",
+    "center",
+    "address",
+];
+
+/// The visible text of sanitized HTML, with entities decoded and white space collapsed.
+pub fn plain_text(html: &str) -> String {
+    collapse(&visible_text(html))
+}
+
+/// As [`plain_text`], with the white space left as it is.
+pub(crate) fn visible_text(html: &str) -> String {
+    let mut text = String::with_capacity(html.len());
+    for (token, source) in tokens(html) {
+        match token {
+            Token::Text => entity::decode_into(source, &mut text),
+            Token::Start(name) | Token::End(name) if is_any(name, BLOCKS) => text.push(' '),
+            _ => {}
+        }
+    }
+    text
+}
+
+/// `text` trimmed and without control characters, each run of white space made one space.
+///
+/// The ideographic space is kept between words, where it is part of how a Japanese headline is written.
+pub(crate) fn collapse(text: &str) -> String {
+    let is_space = |character: char| character.is_whitespace() && character != '\u{3000}';
+    let mut collapsed = String::with_capacity(text.len());
+    for word in text.trim().split(is_space).filter(|word| !word.is_empty()) {
+        if !collapsed.is_empty() {
+            collapsed.push(' ');
+        }
+        collapsed.push_str(word);
+    }
+    if collapsed.contains(char::is_control) { collapse(&collapsed.replace(char::is_control, "")) } else { collapsed }
+}
+
+/// HTML that shows `text`, with its line breaks.
+pub(crate) fn from_text(text: &str) -> String {
+    html_escape::encode_text(text.trim()).replace("\r\n", "\n").replace('\n', "<br>\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_part_words_and_inline_elements_do_not() {
+        assert_eq!(
+            plain_text("<P>un<b>bro</b>ken</P><p>next<br>line&nbsp; &amp; 1 < 2</p>"),
+            "unbroken next line & 1 < 2"
+        );
+    }
+
+    #[test]
+    fn attributes_comments_and_scripts_are_not_text() {
+        assert_eq!(plain_text("<a title='1 > 0'>é</a><!-- <b>no</b> --><script>a<b</script>!"), "é!");
+    }
+
+    #[test]
+    fn text_stays_text() {
+        assert_eq!(from_text("a <b> & c\r\nd"), "a &lt;b&gt; &amp; c<br>\nd");
+    }
+}

@@ -1,0 +1,76 @@
+//! A quick split of HTML into tags and text, for the jobs that need no tree.
+
+use memchr::memchr;
+
+/// Elements whose content is not markup.
+const RAW_TEXT: [&str; 4] = ["script", "style", "textarea", "xmp"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Token<'a> {
+    Text,
+    Start(&'a str),
+    End(&'a str),
+    /// A comment, a declaration, or the content of a script or style sheet.
+    Hidden,
+}
+
+/// The tokens of `html`, each with its source. Names are in the case in which they were written.
+pub(super) fn tokens(html: &str) -> impl Iterator<Item = (Token<'_>, &str)> {
+    let mut rest = html;
+    let mut raw_text = None;
+    std::iter::from_fn(move || {
+        let (token, length) = match raw_text.take() {
+            _ if rest.is_empty() => return None,
+            Some(name) => (Token::Hidden, raw_text_length(rest, name)),
+            None => next(rest),
+        };
+        let (source, after) = rest.split_at(length);
+        if let Token::Start(name) = token {
+            raw_text = (is_any(name, &RAW_TEXT) && !source.ends_with("/>")).then_some(name);
+        }
+        rest = after;
+        Some((token, source))
+    })
+}
+
+/// Whether `name` is one of `names`, in any letter case.
+pub(super) fn is_any(name: &str, names: &[&str]) -> bool {
+    names.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn next(html: &str) -> (Token<'_>, usize) {
+    let bytes = html.as_bytes();
+    let through = |end: &str| html.find(end).map_or(html.len(), |at| at + end.len());
+    match bytes {
+        [b'<', first, ..] if first.is_ascii_alphabetic() => (Token::Start(name(&html[1..])), tag_length(bytes)),
+        [b'<', b'/', first, ..] if first.is_ascii_alphabetic() => (Token::End(name(&html[2..])), tag_length(bytes)),
+        [b'<', b'!', b'-', b'-', ..] => (Token::Hidden, through("-->")),
+        [b'<', b'!' | b'?', ..] => (Token::Hidden, through(">")),
+        _ => (Token::Text, memchr(b'<', &bytes[1..]).map_or(html.len(), |at| at + 1)),
+    }
+}
+
+fn name(tag: &str) -> &str {
+    let end = tag.bytes().position(|byte| byte.is_ascii_whitespace() || byte == b'/' || byte == b'>');
+    &tag[..end.unwrap_or(tag.len())]
+}
+
+fn tag_length(tag: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(found) = memchr::memchr2(b'>', b'=', &tag[at..]) {
+        at += found + 1;
+        if tag[at - 1] == b'>' {
+            return at;
+        }
+        at = tag.len() - tag[at..].trim_ascii_start().len();
+        if let Some(&quote @ (b'"' | b'\'')) = tag.get(at) {
+            at = memchr(quote, &tag[at + 1..]).map_or(tag.len(), |length| at + length + 2);
+        }
+    }
+    tag.len()
+}
+
+fn raw_text_length(html: &str, element: &str) -> usize {
+    let closes = |at: &usize| html.get(at + 2..at + 2 + element.len()).is_some_and(|name| is_any(name, &[element]));
+    memchr::memmem::find_iter(html.as_bytes(), "</").find(closes).unwrap_or(html.len())
+}

@@ -1,0 +1,211 @@
+//! From the fields that a document gives to the items of a reading.
+
+use std::collections::HashSet;
+
+use shinchaku_shared::ids::Digest;
+use shinchaku_shared::message::{Enclosure, Item, Reading};
+use shinchaku_shared::time::Time;
+use url::Url;
+
+use crate::warnings::Warnings;
+use crate::{Input, VERSION, html};
+
+/// An item before it is sanitized.
+#[derive(Debug, Default)]
+pub(crate) struct Draft {
+    pub id: Option<String>,
+    /// Absolute: see [`crate::link::absolute`].
+    pub link: Option<String>,
+    /// Plain text.
+    pub title: Option<String>,
+    /// The publisher's HTML.
+    pub summary: Option<String>,
+    /// The publisher's HTML.
+    pub content: Option<String>,
+    /// What links in the HTML are relative to, if not to the document.
+    pub base: Option<Url>,
+    pub authors: Vec<String>,
+    pub categories: Vec<String>,
+    pub enclosures: Vec<Enclosure>,
+    pub published: Option<Time>,
+    pub updated: Option<Time>,
+}
+
+impl Draft {
+    fn fingerprint(&self) -> Digest {
+        let mut fields = Fields::default();
+        for text in [&self.id, &self.link, &self.title, &self.summary, &self.content] {
+            fields.add(text.as_deref().unwrap_or_default());
+        }
+        for list in [&self.authors, &self.categories] {
+            fields.add_number(list.len() as u64);
+            list.iter().for_each(|text| fields.add(text));
+        }
+        for time in [self.published, self.updated] {
+            fields.add_number(time.map_or(i64::MIN, |time| time.0).cast_unsigned());
+        }
+        for enclosure in &self.enclosures {
+            fields.add(&enclosure.url);
+            fields.add(enclosure.media_type.as_deref().unwrap_or_default());
+            fields.add_number(enclosure.length.unwrap_or(u64::MAX));
+        }
+        fields.digest()
+    }
+}
+
+/// Values to be digested, white space aside.
+#[derive(Default)]
+pub(crate) struct Fields(Vec<u8>);
+
+impl Fields {
+    pub(crate) fn add(&mut self, text: &str) {
+        let mut end = self.0.len();
+        self.0.resize(end + text.len() + 1, 0);
+        // Without a branch, since white space comes too irregularly to be predicted.
+        for byte in text.bytes() {
+            self.0[end] = byte;
+            end += usize::from(byte > b' ');
+        }
+        self.0[end] = 0;
+        self.0.truncate(end + 1);
+    }
+
+    fn add_number(&mut self, number: u64) {
+        self.0.extend(number.to_le_bytes());
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        Digest::of(&self.0)
+    }
+}
+
+/// Gathers a document's items, and sanitizes only those that are not in the seen set.
+pub(crate) struct Items<'a> {
+    input: Input<'a>,
+    seen: HashSet<Digest>,
+    items: Vec<Item>,
+    dropped: Vec<Digest>,
+}
+
+impl<'a> Items<'a> {
+    pub(crate) fn new(input: Input<'a>) -> Self {
+        Items { input, seen: input.seen.iter().copied().collect(), items: Vec::new(), dropped: Vec::new() }
+    }
+
+    pub(crate) fn add(&mut self, draft: Draft) {
+        let fingerprint = draft.fingerprint();
+        if !self.drop_if_seen(fingerprint) {
+            self.add_unseen(fingerprint, draft);
+        }
+    }
+
+    /// The first half of [`Items::add`], for a reader that knows the fingerprint before it has a draft.
+    pub(crate) fn drop_if_seen(&mut self, fingerprint: Digest) -> bool {
+        let seen = self.seen.contains(&fingerprint);
+        if seen {
+            self.dropped.push(fingerprint);
+        }
+        seen
+    }
+
+    /// The second half of [`Items::add`].
+    pub(crate) fn add_unseen(&mut self, fingerprint: Digest, draft: Draft) {
+        let base = draft.base.as_ref().or(self.input.url);
+        let sanitize = |html: &str| filled(html::sanitize(html, base, self.input.max_nesting));
+        let summary = draft.summary.as_deref().and_then(sanitize);
+        let content =
+            if draft.content == draft.summary { summary.clone() } else { draft.content.as_deref().and_then(sanitize) };
+        let enclosures = draft
+            .enclosures
+            .into_iter()
+            .map(|enclosure| Enclosure { media_type: enclosure.media_type.as_deref().and_then(line), ..enclosure });
+        self.items.push(Item {
+            fingerprint,
+            id: draft.id.and_then(|id| filled(id.replace('\0', "").trim().to_owned())),
+            link: draft.link,
+            title: draft.title.as_deref().and_then(line),
+            text: text_digest([&summary, &content]),
+            summary,
+            content,
+            authors: names(&draft.authors),
+            categories: names(&draft.categories),
+            enclosures: enclosures.collect(),
+            published: draft.published,
+            updated: draft.updated,
+        });
+    }
+
+    /// How many items were added, the dropped ones included.
+    pub(crate) fn count(&self) -> usize {
+        self.items.len() + self.dropped.len()
+    }
+
+    /// A reading of these items, for the reader to add the rest to.
+    pub(crate) fn into_reading(self, format: &str, warnings: Warnings) -> Reading {
+        Reading {
+            parser: VERSION,
+            format: format.to_owned(),
+            items: self.items,
+            dropped: self.dropped,
+            warnings: warnings.into_lines(),
+            ..Reading::default()
+        }
+    }
+}
+
+fn filled(text: String) -> Option<String> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// Text on one line; `None` if it is blank.
+pub(crate) fn line(text: &str) -> Option<String> {
+    filled(html::collapse(text))
+}
+
+/// The names that are not blank, each once.
+fn names(written: &[String]) -> Vec<String> {
+    let mut known = HashSet::new();
+    written.iter().filter_map(|name| line(name)).filter(|name| known.insert(Digest::of(name))).collect()
+}
+
+fn text_digest(parts: [&Option<String>; 2]) -> Option<Digest> {
+    let mut text: String = parts.into_iter().flatten().map(|html| html::visible_text(html)).collect();
+    if !text.is_ascii() {
+        text = text.replace(['\u{a0}', '\u{3000}'], "");
+    }
+    let mut fields = Fields::default();
+    fields.add(&text);
+    (!text.trim().is_empty()).then(|| fields.digest())
+}
+
+#[cfg(test)]
+mod tests {
+    use shinchaku_shared::message::ReadAs;
+
+    use super::*;
+
+    fn read(contents: &[&str], seen: &[Digest]) -> Reading {
+        let read_as = ReadAs::default();
+        let mut items =
+            Items::new(Input { bytes: b"", url: None, content_type: None, read_as: &read_as, seen, max_nesting: 64 });
+        for content in contents {
+            items.add(Draft { content: Some((*content).to_owned()), ..Draft::default() });
+        }
+        items.into_reading("test", Warnings::default())
+    }
+
+    #[test]
+    fn markup_changes_the_fingerprint_but_not_the_text_and_white_space_changes_neither() {
+        let items = read(&["<p>a b</p>", "<p>a\n  b</p>\n", "<div>a&nbsp;b</div>", "<p>a c</p>"], &[]).items;
+        let same =
+            |other: usize| (items[0].fingerprint == items[other].fingerprint, items[0].text == items[other].text);
+        assert_eq!([same(1), same(2), same(3)], [(true, true), (false, true), (false, false)]);
+    }
+
+    #[test]
+    fn seen_items_are_named_each_time_they_occur() {
+        let seen = read(&["old"], &[]).items[0].fingerprint;
+        let reading = read(&["old", "new", "old"], &[seen]);
+        assert_eq!((reading.items.len(), reading.dropped), (1, vec![seen, seen]));
+    }
+}
