@@ -1,0 +1,129 @@
+//! How well the sources are observed, and how the pipeline is doing.
+
+use serde::{Deserialize, Serialize};
+use shinchaku_shared::ids::SourceId;
+use shinchaku_shared::message::Role;
+use shinchaku_shared::outcome::Reason;
+use shinchaku_shared::time::Time;
+use shinchaku_shared::words;
+
+words! {
+    /// A source's state over a period: the first of these that applies.
+    pub enum State {
+        Gap = "gap",
+        Failed = "failed",
+        Blocked = "blocked",
+        NotPolled = "not_polled",
+        New = "new",
+        Filtered = "filtered",
+        Empty = "empty",
+        Quiet = "quiet",
+    }
+}
+
+impl State {
+    /// Whether the source was fully observed.
+    pub fn is_observed(self) -> bool {
+        self >= State::New
+    }
+}
+
+/// The query of `GET /api/v1/why`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WhyQuery {
+    /// An id, a URL or a name; all sources unless given.
+    pub source: Option<String>,
+    /// A day, such as `2026-08-04`; the last 24 hours unless given.
+    pub on: Option<String>,
+    /// The zone of that day; UTC unless given.
+    pub time_zone: Option<String>,
+}
+
+/// The answer to "may I report no news?".
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Why {
+    pub from: Time,
+    pub to: Time,
+    /// Whether every source was fully observed.
+    pub complete: bool,
+    /// How many new entries pass their filter.
+    pub new: u64,
+    /// How many new entries a filter hides.
+    pub filtered: u64,
+    /// The answer in a few plain sentences.
+    pub message: String,
+    /// Those that were not fully observed come first.
+    pub sources: Vec<SourceState>,
+}
+
+/// One source over a period.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceState {
+    pub source: SourceId,
+    /// Its name, else its URL.
+    pub name: String,
+    pub state: State,
+    pub message: String,
+    pub new: u64,
+    pub filtered: u64,
+    /// When the trouble began.
+    pub since: Option<Time>,
+    /// Whether it failed in the period, and has had a good poll since.
+    pub recovered: bool,
+    /// The next command to type.
+    pub action: Option<String>,
+}
+
+/// Something that needs a person.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    /// `null` when it concerns many sources at once, as when our own network is down.
+    pub source: Option<SourceId>,
+    pub name: String,
+    pub state: State,
+    pub reason: Option<Reason>,
+    pub since: Time,
+    pub message: String,
+    /// The next command to type.
+    pub action: String,
+}
+
+/// Totals, and what needs attention.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    pub sources: u64,
+    pub entries: u64,
+    /// How many messages are parked.
+    pub dead: u64,
+    /// How many problems there are.
+    pub problems: u64,
+    /// The first 100 of them, worst first.
+    pub attention: Vec<Problem>,
+    /// How long the source that is most overdue has waited.
+    pub lag_seconds: u64,
+    pub queues: Vec<QueueDepth>,
+    pub workers: Vec<Worker>,
+    /// Advice on the installation, such as to set a contact.
+    pub hints: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct QueueDepth {
+    pub name: String,
+    /// `null` while the queue cannot be reached.
+    pub depth: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Worker {
+    pub role: Role,
+    pub name: String,
+    pub version: String,
+    pub started: Time,
+    pub last_heard: Time,
+    /// Whether it was heard from lately.
+    pub alive: bool,
+    /// What keeps it from doing all of its work.
+    pub trouble: Option<String>,
+}

@@ -1,0 +1,70 @@
+//! Parked messages, and tokens.
+
+use serde::{Deserialize, Serialize};
+use shinchaku_shared::ids::{PollId, SourceId};
+use shinchaku_shared::time::Time;
+use shinchaku_shared::words;
+
+/// A message that failed by itself, and waits to be replayed or dropped.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DeadMessage {
+    pub id: String,
+    pub queue: String,
+    /// The stage that could not handle it.
+    pub stage: String,
+    pub source: Option<SourceId>,
+    pub poll: Option<PollId>,
+    pub cause: String,
+    pub attempts: u32,
+    pub at: Time,
+    pub bytes: u64,
+    /// What it holds, in a line.
+    pub summary: String,
+}
+
+/// The body of `POST /api/v1/dead/replay`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Replay {
+    pub ids: Vec<String>,
+    pub all: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Replayed {
+    pub replayed: Vec<DeadMessage>,
+    /// Those that failed again at once and stay parked, each with its new cause.
+    pub failed: Vec<DeadMessage>,
+}
+
+words! {
+    /// What a token other than the admin's may do.
+    pub enum Scope {
+        Read = "read",
+        /// Push entries to one source.
+        Push = "push",
+        /// Take leases, hand documents back, and use Fastladder's crawler API.
+        Crawl = "crawl",
+    }
+}
+
+/// The body of `POST /api/v1/tokens`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewToken {
+    pub scope: Scope,
+    pub name: Option<String>,
+    /// For `push`: an id, a URL or a name.
+    pub source: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Token {
+    pub id: String,
+    pub name: Option<String>,
+    pub scope: Scope,
+    pub source: Option<SourceId>,
+    pub created: Time,
+    /// Only in the answer to making it: just a hash is stored.
+    pub token: Option<String>,
+}
