@@ -1,52 +1,35 @@
 //! The queues between the stages: bounded channels in one process, RabbitMQ in a cluster.
+//!
+//! Attempts, parking and the bounds on a consumer are the same code for both. The sides differ only in how an encoded
+//! message gets from a sender to an inbox.
 
-use std::marker::PhantomData;
+mod counters;
+mod inbox;
+mod lane;
+mod local;
+mod request;
+mod tray;
+
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use prometheus_client::registry::Registry;
+use tokio_util::task::TaskTracker;
 
-use crate::message::{
-    Discovery, Document, Heartbeat, Inquiry, Job, LeaseReply, LeaseRequest, Parked, Receipts, Report,
-};
+use self::counters::Counters;
+pub use self::inbox::{Ack, Inbox};
+use self::inbox::{Letter, Supply};
+pub use self::lane::{Lane, Message, Request};
+use self::local::Local;
+pub use self::request::{Replier, Requests};
+use crate::codec;
+use crate::ids::Stamp;
+use crate::message::Parked;
+use crate::time::Time;
 
-crate::words! {
-    /// A queue, by its name in RabbitMQ.
-    pub enum Lane {
-        Jobs = "shinchaku.jobs",
-        Documents = "shinchaku.documents",
-        Reports = "shinchaku.reports",
-        Receipts = "shinchaku.receipts",
-        Leases = "shinchaku.leases",
-        Inquiries = "shinchaku.inquiries",
-        Heartbeats = "shinchaku.heartbeats",
-        Dead = "shinchaku.dead",
-    }
-}
-
-/// Something that travels on a queue of its own.
-pub trait Message: Serialize + DeserializeOwned + Send + Sync + 'static {
-    const LANE: Lane;
-}
-
-/// A message that is answered. It expires, and is never parked.
-pub trait Request: Message {
-    type Reply: Serialize + DeserializeOwned + Send + Sync + 'static;
-}
-
-macro_rules! lanes {
-    ($($message:ty => $lane:ident),+) => { $(impl Message for $message { const LANE: Lane = Lane::$lane; })+ };
-}
-lanes!(Job => Jobs, Document => Documents, Report => Reports, Receipts => Receipts, LeaseRequest => Leases);
-lanes!(Inquiry => Inquiries, Heartbeat => Heartbeats, Parked => Dead);
-
-impl Request for LeaseRequest {
-    type Reply = LeaseReply;
-}
-impl Request for Inquiry {
-    type Reply = Discovery;
-}
+/// The longest cause that a parked message keeps.
+const CAUSE_BYTES: usize = 8 << 10;
 
 /// A message does not fit the queue, even compressed.
 #[derive(Debug, thiserror::Error)]
@@ -61,112 +44,143 @@ pub struct TooLarge {
 #[error("no answer came in time")]
 pub struct NoAnswer;
 
+/// A process's way to all the queues. Its clones share everything.
 #[derive(Clone)]
-pub struct Queue;
+pub struct Queue(Arc<Shared>);
+
+struct Shared {
+    side: Side,
+    counters: Counters,
+    errands: TaskTracker,
+}
+
+enum Side {
+    Local(Local),
+}
 
 impl Queue {
     pub fn in_process() -> Queue {
-        Queue
+        Queue::new(Side::Local(Local::new()), TaskTracker::new())
+    }
+
+    fn new(side: Side, errands: TaskTracker) -> Queue {
+        Queue(Arc::new(Shared { side, counters: Counters::default(), errands }))
+    }
+
+    /// Whether the queues end with this process.
+    pub fn is_in_process(&self) -> bool {
+        matches!(self.0.side, Side::Local(_))
     }
 
     /// Returns once the queue has confirmed the message. Waits through an outage, and while the queue is full.
     /// Confirms are pipelined over the calls that run at the same time.
-    pub async fn send<M: Message>(&self, _message: &M) -> Result<(), TooLarge> {
-        todo!()
+    pub async fn send<M: Message>(&self, message: &M) -> Result<(), TooLarge> {
+        self.resend(M::LANE, codec::encode(message).into()).await
     }
 
     /// As [`Queue::send`], for the payload of a parked message.
-    pub async fn resend(&self, _lane: Lane, _payload: Bytes) -> Result<(), TooLarge> {
-        todo!()
+    pub async fn resend(&self, lane: Lane, payload: Bytes) -> Result<(), TooLarge> {
+        match &self.0.side {
+            Side::Local(local) => local.lines[lane].send(payload).await,
+        }
+        self.counters().sent(lane);
+        Ok(())
     }
 
     /// Sends a message that may be lost (receipts, heartbeats). Never waits.
-    pub fn offer<M: Message>(&self, _message: &M) {
-        todo!()
+    pub fn offer<M: Message>(&self, message: &M) {
+        let payload = codec::encode(message).into();
+        match &self.0.side {
+            Side::Local(local) => local.lines[M::LANE].offer(payload),
+        }
     }
 
     /// Takes messages, with at most `prefetch` of them, and a bounded number of bytes, unacknowledged.
-    pub fn inbox<M: Message>(&self, _prefetch: u16) -> Inbox<M> {
-        todo!()
+    pub fn inbox<M: Message>(&self, prefetch: u16) -> Inbox<M> {
+        let prefetch = usize::from(prefetch.max(1));
+        let supply: Arc<dyn Supply> = match &self.0.side {
+            Side::Local(local) => local.lines[M::LANE].clone(),
+        };
+        Inbox::new(self.clone(), supply, prefetch)
     }
 
-    pub async fn ask<R: Request>(&self, _request: &R, _within: Duration) -> Result<R::Reply, NoAnswer> {
-        todo!()
+    /// Sends a request, and waits for its reply.
+    pub async fn ask<R: Request>(&self, request: &R, within: Duration) -> Result<R::Reply, NoAnswer> {
+        let payload = codec::encode(request).into();
+        let answer = async {
+            match &self.0.side {
+                Side::Local(local) => local.ask(R::LANE, payload).await,
+            }
+        };
+        let answer = tokio::time::timeout(within, answer).await.ok().flatten().ok_or(NoAnswer)?;
+        codec::decode(&answer).map_err(|error| {
+            tracing::warn!("the reply to a request on {} is of no use: {error}", R::LANE);
+            NoAnswer
+        })
     }
 
+    /// Takes requests, to answer them.
     pub fn requests<R: Request>(&self) -> Requests<R> {
-        todo!()
+        match &self.0.side {
+            Side::Local(local) => Requests::new(local.questions[R::LANE].clone(), None),
+        }
     }
 
     /// How many messages wait on a queue; `None` while it cannot be reached.
-    pub async fn depth(&self, _lane: Lane) -> Option<u64> {
-        todo!()
+    pub async fn depth(&self, lane: Lane) -> Option<u64> {
+        match &self.0.side {
+            Side::Local(local) => Some(local.depth(lane)),
+        }
     }
 
     /// Why the queue cannot be reached just now, if it cannot.
     pub fn trouble(&self) -> Option<String> {
-        todo!()
-    }
-}
-
-/// A consumer. What cannot be decoded is parked, and never seen here.
-pub struct Inbox<M>(PhantomData<M>);
-
-impl<M: Message> Inbox<M> {
-    /// Waits for the next message, through outages. Cancel-safe.
-    pub async fn next(&mut self) -> (M, Ack) {
-        todo!()
+        match &self.0.side {
+            Side::Local(_) => None,
+        }
     }
 
-    /// The next message, if one is here already.
-    pub fn try_next(&mut self) -> Option<(M, Ack)> {
-        todo!()
-    }
-}
-
-/// The duty to say how a message ended. Dropping it unsaid, as a panic does, counts as a failure.
-pub struct Ack;
-
-impl Ack {
-    /// The size of the message.
-    pub fn bytes(&self) -> usize {
-        todo!()
+    /// Adds this process's counts of messages sent, done, failed and parked to a `/metrics` page.
+    pub fn register(&self, registry: &mut Registry) {
+        self.counters().register(registry);
     }
 
-    /// The next hop is confirmed, or the transaction committed.
-    pub async fn done(self) {
-        todo!()
+    fn counters(&self) -> &Counters {
+        &self.0.counters
     }
 
-    /// The message failed by itself. It is tried a few more times, then parked with this cause.
-    pub async fn failed(self, _cause: String) {
-        todo!()
+    /// Runs something that nobody waits for. Without a runtime the process is ending, and there is nothing to do.
+    fn errand(&self, errand: impl Future<Output = ()> + Send + 'static) {
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            self.0.errands.spawn_on(errand, &runtime);
+        }
     }
 
-    /// The worker is stopping before it could do the work. The message goes back, and spends no attempt.
-    pub async fn release(self) {
-        todo!()
-    }
-}
-
-pub struct Requests<R>(PhantomData<R>);
-
-impl<R: Request> Requests<R> {
-    /// Waits for the next request that has not expired. Cancel-safe.
-    pub async fn next(&mut self) -> (R, Replier<R>) {
-        todo!()
-    }
-}
-
-pub struct Replier<R>(PhantomData<R>);
-
-impl<R: Request> Replier<R> {
-    /// Whether the asker may still be waiting.
-    pub fn is_awaited(&self) -> bool {
-        todo!()
-    }
-
-    pub async fn reply(self, _reply: &R::Reply) {
-        todo!()
+    /// Moves a letter to the dead queue, or drops it if it is of a kind that may be lost.
+    fn park(&self, lane: Lane, letter: Letter, mut cause: String) {
+        if !lane.is_kept() {
+            tracing::warn!("dropping a message from {lane}: {cause}");
+            return letter.settle();
+        }
+        cause.truncate(cause.floor_char_boundary(CAUSE_BYTES));
+        tracing::warn!("parking a message from {lane} (see `shinchaku dead list`): {cause}");
+        let mut parked = Parked {
+            key: Stamp::random().0,
+            queue: lane.to_string(),
+            cause,
+            attempts: letter.failures,
+            at: Time::now(),
+            payload: letter.payload.clone(),
+        };
+        let queue = self.clone();
+        self.errand(async move {
+            // Only another program can have put a message there that is too large for us to send.
+            while let Err(error) = queue.send(&parked).await {
+                parked.cause.push_str(&format!("; only its start is kept, because {error}"));
+                parked.payload.truncate(error.limit / 2);
+            }
+            queue.counters().parked(lane);
+            letter.settle();
+        });
     }
 }
