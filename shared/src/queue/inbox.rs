@@ -1,10 +1,12 @@
 //! Taking messages, and saying how each one ended.
 
 use std::marker::PhantomData;
+use std::ops::{AddAssign, SubAssign};
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use tokio::sync::watch;
 
 use super::{Lane, Message, Queue};
@@ -23,13 +25,20 @@ pub(super) struct Letter {
     pub(super) payload: Bytes,
     /// How often it has failed.
     pub(super) failures: u32,
+    /// Why it must be parked unopened, if it must.
+    pub(super) fault: Option<String>,
     /// Its tie to the RabbitMQ message that it came in.
     pub(super) claim: Option<Box<dyn Claim>>,
 }
 
 impl Letter {
     pub(super) fn new(payload: Bytes) -> Self {
-        Letter { payload, failures: 0, claim: None }
+        Letter { payload, failures: 0, fault: None, claim: None }
+    }
+
+    /// False once the queue has taken the letter back, to deliver it again.
+    pub(super) fn is_ours(&self) -> bool {
+        !self.claim.as_ref().is_some_and(|claim| claim.is_void())
     }
 
     pub(super) fn settle(self) {
@@ -41,6 +50,7 @@ impl Letter {
 
 /// What a queue is owed for a letter. If this is dropped unsettled, the queue delivers the letter again.
 pub(super) trait Claim: Send + Sync {
+    fn is_void(&self) -> bool;
     fn settle(self: Box<Self>);
 }
 
@@ -48,7 +58,7 @@ pub(super) trait Claim: Send + Sync {
 pub(super) trait Supply: Send + Sync {
     fn try_take(&self) -> Option<Letter>;
     /// Cancel-safe.
-    fn take(&self) -> futures_util::future::BoxFuture<'_, Letter>;
+    fn take(&self) -> BoxFuture<'_, Letter>;
     /// Makes a letter the next one to be taken.
     fn put_back(&self, letter: Letter);
     /// Leaves a letter to any consumer.
@@ -62,6 +72,24 @@ pub(super) trait Supply: Send + Sync {
 pub(super) struct Load {
     pub(super) messages: usize,
     pub(super) bytes: usize,
+}
+
+impl Load {
+    pub(super) fn one(bytes: usize) -> Load {
+        Load { messages: 1, bytes }
+    }
+}
+
+impl AddAssign for Load {
+    fn add_assign(&mut self, more: Load) {
+        *self = Load { messages: self.messages + more.messages, bytes: self.bytes + more.bytes };
+    }
+}
+
+impl SubAssign for Load {
+    fn sub_assign(&mut self, less: Load) {
+        *self = Load { messages: self.messages - less.messages, bytes: self.bytes - less.bytes };
+    }
 }
 
 /// What an inbox shares with its acks.
@@ -112,18 +140,16 @@ impl<M: Message> Inbox<M> {
     }
 
     fn open(&self, mut letter: Letter) -> Option<(M, Ack)> {
-        match codec::decode(&letter.payload) {
+        let decode = || codec::decode(&letter.payload).map_err(|error| error.to_string());
+        match letter.fault.take().map_or_else(decode, Err) {
             Ok(message) => {
                 let bytes = letter.payload.len();
-                self.desk.in_hand.send_modify(|load| {
-                    load.messages += 1;
-                    load.bytes += bytes;
-                });
+                self.desk.in_hand.send_modify(|load| *load += Load::one(bytes));
                 Some((message, Ack { desk: self.desk.clone(), letter: Some(letter), bytes }))
             }
-            Err(error) => {
+            Err(cause) => {
                 letter.failures += 1;
-                self.desk.queue.park(M::LANE, letter, error.to_string());
+                self.desk.queue.park(M::LANE, letter, cause);
                 None
             }
         }
@@ -181,7 +207,7 @@ impl Ack {
         tracing::debug!("a message from {lane} failed, and will be tried again: {cause}");
         let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(letter.failures - 1)).min(LONGEST_PAUSE);
         let supply = supply.clone();
-        queue.errand(async move {
+        queue.0.errands.run(async move {
             tokio::time::sleep(pause).await;
             supply.put_back(letter);
         });
@@ -194,9 +220,6 @@ impl Drop for Ack {
             let how = if std::thread::panicking() { "panicked" } else { "gave up without saying why" };
             self.fail(format!("the worker {how} while handling the message"));
         }
-        self.desk.in_hand.send_modify(|load| {
-            load.messages -= 1;
-            load.bytes -= self.bytes;
-        });
+        self.desk.in_hand.send_modify(|load| *load -= Load::one(self.bytes));
     }
 }

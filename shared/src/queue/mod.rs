@@ -4,9 +4,11 @@
 //! message gets from a sender to an inbox.
 
 mod counters;
+mod errands;
 mod inbox;
 mod lane;
 mod local;
+mod rabbit;
 mod request;
 mod tray;
 
@@ -15,13 +17,15 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use prometheus_client::registry::Registry;
-use tokio_util::task::TaskTracker;
 
 use self::counters::Counters;
+use self::errands::Errands;
 pub use self::inbox::{Ack, Inbox};
 use self::inbox::{Letter, Supply};
 pub use self::lane::{Lane, Message, Request};
 use self::local::Local;
+pub use self::rabbit::BadUrl;
+use self::rabbit::Rabbit;
 pub use self::request::{Replier, Requests};
 use crate::codec;
 use crate::ids::Stamp;
@@ -30,9 +34,10 @@ use crate::time::Time;
 
 /// The longest cause that a parked message keeps.
 const CAUSE_BYTES: usize = 8 << 10;
+const CLOSE_WITHIN: Duration = Duration::from_secs(5);
 
 /// A message does not fit the queue, even compressed.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error("compressed, it is {bytes} bytes, and the queue takes at most {limit}")]
 pub struct TooLarge {
     pub bytes: usize,
@@ -51,19 +56,34 @@ pub struct Queue(Arc<Shared>);
 struct Shared {
     side: Side,
     counters: Counters,
-    errands: TaskTracker,
+    errands: Errands,
 }
 
 enum Side {
     Local(Local),
+    Rabbit(Arc<Rabbit>),
 }
 
 impl Queue {
     pub fn in_process() -> Queue {
-        Queue::new(Side::Local(Local::new()), TaskTracker::new())
+        Queue::new(Side::Local(Local::new()), Errands::default())
     }
 
-    fn new(side: Side, errands: TaskTracker) -> Queue {
+    /// The queues in RabbitMQ, to which this process is known by `name`. Returns at once: the connections are made,
+    /// and made again, in the background.
+    pub fn connect(url: &str, name: &str) -> Result<Queue, BadUrl> {
+        let errands = Errands::default();
+        Ok(Queue::new(Side::Rabbit(Arc::new(Rabbit::connect(url, name, errands.clone())?)), errands))
+    }
+
+    /// Gives back what no consumer has taken, sends what is still owed to RabbitMQ, and disconnects.
+    pub async fn close(&self) {
+        if let Side::Rabbit(rabbit) = &self.0.side {
+            rabbit.close(CLOSE_WITHIN).await;
+        }
+    }
+
+    fn new(side: Side, errands: Errands) -> Queue {
         Queue(Arc::new(Shared { side, counters: Counters::default(), errands }))
     }
 
@@ -73,7 +93,8 @@ impl Queue {
     }
 
     /// Returns once the queue has confirmed the message. Waits through an outage, and while the queue is full.
-    /// Confirms are pipelined over the calls that run at the same time.
+    /// Calls that run at the same time share RabbitMQ messages and confirms, so make many at once. Only RabbitMQ has a
+    /// limit on size.
     pub async fn send<M: Message>(&self, message: &M) -> Result<(), TooLarge> {
         self.resend(M::LANE, codec::encode(message).into()).await
     }
@@ -82,6 +103,7 @@ impl Queue {
     pub async fn resend(&self, lane: Lane, payload: Bytes) -> Result<(), TooLarge> {
         match &self.0.side {
             Side::Local(local) => local.lines[lane].send(payload).await,
+            Side::Rabbit(rabbit) => rabbit.send(lane, payload).await?,
         }
         self.counters().sent(lane);
         Ok(())
@@ -92,6 +114,7 @@ impl Queue {
         let payload = codec::encode(message).into();
         match &self.0.side {
             Side::Local(local) => local.lines[M::LANE].offer(payload),
+            Side::Rabbit(rabbit) => rabbit.offer(M::LANE, payload),
         }
     }
 
@@ -100,6 +123,7 @@ impl Queue {
         let prefetch = usize::from(prefetch.max(1));
         let supply: Arc<dyn Supply> = match &self.0.side {
             Side::Local(local) => local.lines[M::LANE].clone(),
+            Side::Rabbit(rabbit) => rabbit.supply(M::LANE, prefetch),
         };
         Inbox::new(self.clone(), supply, prefetch)
     }
@@ -110,6 +134,7 @@ impl Queue {
         let answer = async {
             match &self.0.side {
                 Side::Local(local) => local.ask(R::LANE, payload).await,
+                Side::Rabbit(rabbit) => rabbit.ask(R::LANE, payload, within).await,
             }
         };
         let answer = tokio::time::timeout(within, answer).await.ok().flatten().ok_or(NoAnswer)?;
@@ -123,13 +148,19 @@ impl Queue {
     pub fn requests<R: Request>(&self) -> Requests<R> {
         match &self.0.side {
             Side::Local(local) => Requests::new(local.questions[R::LANE].clone(), None),
+            Side::Rabbit(rabbit) => {
+                let (tray, supply) = rabbit.questions(R::LANE);
+                Requests::new(tray, Some(supply))
+            }
         }
     }
 
-    /// How many messages wait on a queue; `None` while it cannot be reached.
+    /// How many messages wait on a queue; `None` while it cannot be reached. In RabbitMQ a pack of small messages
+    /// counts as one.
     pub async fn depth(&self, lane: Lane) -> Option<u64> {
         match &self.0.side {
             Side::Local(local) => Some(local.depth(lane)),
+            Side::Rabbit(rabbit) => rabbit.depth(lane).await,
         }
     }
 
@@ -137,6 +168,7 @@ impl Queue {
     pub fn trouble(&self) -> Option<String> {
         match &self.0.side {
             Side::Local(_) => None,
+            Side::Rabbit(rabbit) => rabbit.trouble(),
         }
     }
 
@@ -147,13 +179,6 @@ impl Queue {
 
     fn counters(&self) -> &Counters {
         &self.0.counters
-    }
-
-    /// Runs something that nobody waits for. Without a runtime the process is ending, and there is nothing to do.
-    fn errand(&self, errand: impl Future<Output = ()> + Send + 'static) {
-        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
-            self.0.errands.spawn_on(errand, &runtime);
-        }
     }
 
     /// Moves a letter to the dead queue, or drops it if it is of a kind that may be lost.
@@ -173,7 +198,7 @@ impl Queue {
             payload: letter.payload.clone(),
         };
         let queue = self.clone();
-        self.errand(async move {
+        self.0.errands.run(async move {
             // Only another program can have put a message there that is too large for us to send.
             while let Err(error) = queue.send(&parked).await {
                 parked.cause.push_str(&format!("; only its start is kept, because {error}"));

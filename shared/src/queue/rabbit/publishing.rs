@@ -1,0 +1,138 @@
+//! Publishing: small messages that are ready together share one RabbitMQ message, and confirms are pipelined.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use lapin::options::BasicPublishOptions;
+use lapin::{Confirmation, PublisherConfirm};
+use tokio::sync::{Semaphore, mpsc, oneshot};
+use tokio::time::{Instant, sleep, timeout_at};
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use super::envelope::{Envelope, LIMIT, PARKED_LIMIT};
+use super::link::{Link, Session};
+use crate::queue::{Lane, TooLarge};
+use crate::time::Time;
+
+/// The header that says when a message was first published.
+pub(super) const SENT: &str = "shinchaku-sent";
+const PACK_MESSAGES: usize = 32;
+const PACK_BYTES: usize = 256 << 10;
+/// Packs that are not full leave at least this far apart. A message on a quiet queue leaves at once.
+const SPACING: Duration = Duration::from_millis(4);
+const UNCONFIRMED: usize = 64;
+/// The pause after a refusal, which a queue gives when a policy has limited its length.
+const REFUSED_PAUSE: Duration = Duration::from_millis(200);
+const PERSISTENT: u8 = 2;
+
+/// An encoded message that waits to be published.
+pub(super) struct Outgoing {
+    pub(super) payload: Bytes,
+    pub(super) sender: Sender,
+}
+
+pub(super) enum Sender {
+    Waiting(oneshot::Sender<Result<(), TooLarge>>),
+    /// Nobody waits for the message, but closing the queue does.
+    Gone {
+        _unsent: TaskTrackerToken,
+    },
+}
+
+/// Publishes what comes for one lane, in order.
+pub(super) async fn run(link: Link, lane: Lane, mut outgoing: mpsc::Receiver<Outgoing>) {
+    let unconfirmed = Arc::new(Semaphore::new(UNCONFIRMED));
+    let mut left_over = None;
+    let mut earliest = Instant::now();
+    while let Ok(slot) = unconfirmed.clone().acquire_owned().await {
+        let Some(first) = (if left_over.is_some() { left_over.take() } else { outgoing.recv().await }) else { return };
+        let mut bytes = first.payload.len();
+        let mut pack = vec![first];
+        while pack.len() < PACK_MESSAGES && bytes < PACK_BYTES {
+            let Ok(Some(next)) = timeout_at(earliest, outgoing.recv()).await else { break };
+            bytes += next.payload.len();
+            if bytes > PACK_BYTES { left_over = Some(next) } else { pack.push(next) }
+        }
+        earliest = Instant::now() + SPACING;
+
+        let (payloads, senders): (Vec<_>, Vec<_>) = pack.into_iter().map(|one| (one.payload, one.sender)).unzip();
+        let mut envelope = match Envelope::seal(&payloads, limit(lane)).await {
+            Ok(envelope) => envelope,
+            Err(error) => {
+                tell(senders, Err(error));
+                continue;
+            }
+        };
+        if lane.is_kept() {
+            envelope = persistent(envelope);
+        }
+        let first_try = Try::begin(&link, lane.as_str(), &envelope).await;
+        let link = link.clone();
+        tokio::spawn(async move {
+            if !first_try.confirmed().await {
+                publish(&link, lane.as_str(), &envelope).await;
+            }
+            tell(senders, Ok(()));
+            drop(slot);
+        });
+    }
+}
+
+pub(super) fn limit(lane: Lane) -> usize {
+    if lane == Lane::Dead { PARKED_LIMIT } else { LIMIT }
+}
+
+pub(super) fn persistent(mut envelope: Envelope) -> Envelope {
+    envelope.properties = envelope.properties.with_delivery_mode(PERSISTENT);
+    envelope.with_number(SENT, Time::now().0)
+}
+
+/// Publishes until RabbitMQ confirms that the queue has the message.
+pub(super) async fn publish(link: &Link, queue: &str, envelope: &Envelope) {
+    while !Try::begin(link, queue, envelope).await.confirmed().await {}
+}
+
+fn tell(senders: Vec<Sender>, outcome: Result<(), TooLarge>) {
+    for sender in senders {
+        if let Sender::Waiting(sender) = sender {
+            let _ = sender.send(outcome);
+        }
+    }
+}
+
+/// One try at publishing a message.
+pub(super) struct Try {
+    session: Arc<Session>,
+    confirm: Option<PublisherConfirm>,
+}
+
+impl Try {
+    async fn begin(link: &Link, queue: &str, envelope: &Envelope) -> Try {
+        Try::on(link.session().await, queue, envelope, true).await
+    }
+
+    /// `mandatory` says whether a missing queue is a fault.
+    pub(super) async fn on(session: Arc<Session>, queue: &str, envelope: &Envelope, mandatory: bool) -> Try {
+        let options = BasicPublishOptions { mandatory, ..BasicPublishOptions::default() };
+        let Envelope { body, properties } = envelope;
+        let writing = session.channel.basic_publish("".into(), queue.into(), options, body, properties.clone());
+        let confirm = session.attempt(async { Ok(writing.await?) }).await;
+        Try { session, confirm }
+    }
+
+    pub(super) async fn confirmed(self) -> bool {
+        let Some(confirm) = self.confirm else { return false };
+        let confirming = async {
+            match confirm.await? {
+                Confirmation::Ack(None) => Ok(true),
+                Confirmation::Ack(Some(returned)) => anyhow::bail!("the queue {} is gone", returned.routing_key),
+                Confirmation::Nack(_) | Confirmation::NotRequested => {
+                    sleep(REFUSED_PAUSE).await;
+                    Ok(false)
+                }
+            }
+        };
+        self.session.attempt(confirming).await == Some(true)
+    }
+}

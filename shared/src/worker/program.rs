@@ -1,0 +1,107 @@
+//! A worker's binary, from its arguments to its exit status.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use clap::{CommandFactory, FromArgMatches, Parser};
+use tokio::time::{Instant, sleep};
+
+use super::heartbeat::Pulse;
+use super::{Stage, health};
+use crate::message::Role;
+use crate::process;
+use crate::queue::Queue;
+use crate::settings::Settings;
+
+/// How much longer than one request the work in hand may take after SIGTERM.
+const GRACE: Duration = Duration::from_secs(15);
+/// How long it may take while RabbitMQ is away, when none of it can be finished.
+const GRACE_IN_OUTAGE: Duration = Duration::from_secs(3);
+
+#[derive(Parser)]
+#[command(version = crate::VERSION)]
+struct Arguments {
+    /// Ask the worker that runs with these settings whether it is ready, and exit with 0 if it is
+    #[arg(long)]
+    health_check: bool,
+
+    #[command(flatten)]
+    settings: Settings,
+}
+
+/// Runs a worker's binary: reads the settings, joins RabbitMQ, sends heartbeats, and runs `stage` until SIGTERM.
+pub fn main<F: Future<Output = anyhow::Result<()>>>(role: Role, stage: impl FnOnce(Stage) -> F) -> ExitCode {
+    let (name, about) = describe(role);
+    let matches = Arguments::command().name(name).about(about).long_about(None).get_matches();
+    let Arguments { health_check, settings } =
+        Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    process::prepare("info");
+    let outcome = tokio::runtime::Runtime::new().context("cannot start threads").and_then(|runtime| {
+        let outcome = if health_check {
+            runtime.block_on(check(role, &settings))
+        } else {
+            runtime.block_on(work(role, settings, stage))
+        };
+        runtime.shutdown_background();
+        outcome
+    });
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{name}: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn describe(role: Role) -> (&'static str, &'static str) {
+    match role {
+        Role::Broker => ("shinchaku-broker", "Keeps the fetchers of a Shinchaku cluster fed with due sources"),
+        Role::Fetcher => ("shinchaku-fetcher", "Fetches from the sites that a Shinchaku cluster watches"),
+        Role::Parser => ("shinchaku-parser", "Reads the documents that a Shinchaku cluster fetches"),
+        Role::Updater => ("shinchaku-updater", "Keeps the database of a Shinchaku cluster, and serves its API"),
+    }
+}
+
+async fn check(role: Role, settings: &Settings) -> anyhow::Result<()> {
+    let address = if role == Role::Updater { Some(settings.listen) } else { settings.metrics_listen };
+    health::check(address.context("set SHINCHAKU_METRICS_LISTEN, for the worker and for this check")?).await
+}
+
+async fn work<F: Future<Output = anyhow::Result<()>>>(
+    role: Role,
+    settings: Settings,
+    run: impl FnOnce(Stage) -> F,
+) -> anyhow::Result<()> {
+    let shutdown = process::shutdown_on_signal().context("cannot listen for signals")?;
+    let queue = Queue::connect(&settings.amqp_url, &format!("{role} {}", process::name()))?;
+    let stage = Stage::new(Arc::new(settings), queue, shutdown);
+    if let Some(address) = stage.settings.metrics_listen {
+        health::serve(stage.clone(), role, address).await?;
+    }
+    tracing::info!("{role} {} is starting as {}", crate::VERSION, process::name());
+    let pulse = Pulse::new(stage.clone(), role);
+    let outcome = tokio::select! {
+        outcome = run(stage.clone()) => outcome,
+        never = pulse.run() => match never {},
+        () = overdue(&stage) => {
+            tracing::warn!("leaving unfinished work, which will be delivered again");
+            Ok(())
+        }
+    };
+    pulse.beat(true);
+    stage.queue.close().await;
+    outcome
+}
+
+/// Returns when the stage was told to stop, and has had its time.
+async fn overdue(stage: &Stage) {
+    stage.shutdown.cancelled().await;
+    let told = Instant::now();
+    let grace = stage.settings.timeout.saturating_add(GRACE);
+    while told.elapsed() < if stage.queue.trouble().is_some() { GRACE_IN_OUTAGE } else { grace } {
+        sleep(Duration::from_millis(100)).await;
+    }
+}
