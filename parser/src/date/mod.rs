@@ -2,6 +2,7 @@
 
 mod clock;
 mod day;
+mod find;
 mod months;
 mod zone;
 
@@ -11,6 +12,8 @@ use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
 use shinchaku_shared::time::Time;
 use unicode_normalization::UnicodeNormalization;
+
+pub(crate) use find::find;
 
 /// Longer text is prose, not a date.
 const MAX_BYTES: usize = 200;

@@ -1,28 +1,56 @@
 //! HTML pages: their lists of articles, and the feeds that they link to.
 
-use shinchaku_shared::outcome::Failure;
-use url::Url;
+mod autodiscovery;
+mod candidates;
+mod challenge;
+mod dates;
+mod list;
+mod outline;
+mod ranking;
+mod roles;
+mod rows;
+mod title;
 
-use crate::Input;
+use dom_query::{Document, Matcher};
+use shinchaku_shared::outcome::{Failure, Reason};
+
+pub use self::autodiscovery::{FeedLink, feed_links};
+pub use self::challenge::{explain, is_challenge};
+pub use self::list::lists;
+pub(crate) use self::list::read;
+use crate::warnings::{Warnings, quote};
+use crate::{Input, encoding, html};
+
+/// The selector parser recurses into brackets.
+const MAX_SELECTOR_BRACKETS: usize = 64;
 
 /// Fails, naming the fault, for text that is not a CSS selector.
-pub fn check_selector(_selector: &str) -> Result<(), String> {
-    todo!()
+pub fn check_selector(selector: &str) -> Result<(), String> {
+    matcher(selector).map(drop)
 }
 
-/// Selectors for the page's plausible lists of articles, best first.
-pub fn lists(_input: Input<'_>) -> Result<Vec<String>, Failure> {
-    todo!()
+fn matcher(selector: &str) -> Result<Matcher, String> {
+    let fault = match selector.trim() {
+        "" => "it is empty",
+        text if text.starts_with('/') => "it looks like XPath",
+        text if text.matches(['(', '[', '{']).count() > MAX_SELECTOR_BRACKETS => "it has too many brackets",
+        text => match Matcher::new(text) {
+            Ok(matcher) => return Ok(matcher),
+            Err(_) if text.ends_with(['>', '+', '~', ',', '.', '#', ':']) => "its last part is missing",
+            Err(_) => "its syntax is wrong, or it has a pseudo-class that is not supported",
+        },
+    };
+    Err(format!("{} is not a CSS selector: {fault}; write one such as \"ul.news li\"", quote(selector)))
 }
 
-/// A feed that a page names.
-#[derive(Debug, PartialEq)]
-pub struct FeedLink {
-    pub url: Url,
-    pub title: Option<String>,
+fn parse(input: Input<'_>, warnings: &mut Warnings) -> Result<Document, Failure> {
+    let text = encoding::decode(input.bytes, input.content_type, warnings);
+    if html::too_deep(&text, input.max_nesting) {
+        let message = format!("the page nests deeper than the limit of {} (SHINCHAKU_MAX_NESTING)", input.max_nesting);
+        return Err(Failure::new(Reason::TooLarge, message));
+    }
+    Ok(Document::from(&*html::flatten(&text, input.max_nesting)))
 }
 
-/// The page's autodiscovery links, in document order.
-pub fn feed_links(_input: Input<'_>) -> Vec<FeedLink> {
-    todo!()
-}
+#[cfg(test)]
+mod tests;

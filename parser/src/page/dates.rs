@@ -1,0 +1,126 @@
+//! The dates on a page, and which row each belongs to.
+
+use std::ops::Range;
+
+use jiff::tz::TimeZone;
+use shinchaku_shared::time::Time;
+
+use super::outline::{EDGE, Index, Outline};
+use crate::date;
+
+/// How many bytes beside a row are searched for a date that is its sibling.
+const BESIDE: usize = 600;
+/// How many characters may stand with a date, such as "Published on", before it is part of a sentence.
+const LABEL: usize = 16;
+
+/// How sure it is that a date is the date of its row; surest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    /// In a `time` element's attribute, or the like.
+    Declared,
+    Alone,
+    /// At the start or the end of longer text, and set off from it.
+    Aside,
+    /// In a sentence, which may be about another day.
+    Mentioned,
+}
+
+pub(super) struct Date {
+    pub text: Range<usize>,
+    /// `None` for one that names no year, or is ambiguous.
+    pub time: Option<Time>,
+    pub standing: Standing,
+}
+
+pub(super) struct Dates(Vec<Date>);
+
+impl Dates {
+    pub(super) fn new(page: &Outline<'_>, zone: &TimeZone) -> Self {
+        let mut dates: Vec<Date> = (0..page.elements.len())
+            .filter_map(|index| {
+                let time = Some(declared(page, index, zone)?);
+                Some(Date { text: page[index].text.clone(), time, standing: Standing::Declared })
+            })
+            .collect();
+        dates.extend(date::find(&page.text).into_iter().map(|text| Date {
+            time: date::parse(&page.text[text.clone()].replace(EDGE, " "), zone),
+            standing: standing(&page.text, &text),
+            text,
+        }));
+        dates.sort_by_key(|date| date.text.start);
+        Dates(dates)
+    }
+
+    pub(super) fn within(&self, text: Range<usize>) -> impl DoubleEndedIterator<Item = &Date> {
+        let [start, end] = [text.start, text.end + 1].map(|at| self.0.partition_point(|date| date.text.start < at));
+        self.0[start..end.max(start)].iter().filter(move |date| date.text.end <= text.end)
+    }
+
+    /// The surest date in `text`. What the headline merely mentions is not one.
+    pub(super) fn best(&self, text: Range<usize>, headline: &Range<usize>) -> Option<&Date> {
+        let in_headline = |date: &Date| headline.contains(&date.text.start);
+        (self.within(text).filter(|date| date.standing < Standing::Mentioned || !in_headline(date)))
+            .min_by_key(|date| (date.time.is_none(), date.standing, in_headline(date)))
+    }
+
+    /// The date of each of a list's headlines: from the element around it, or else from beside that element.
+    pub(super) fn of_rows(&self, page: &Outline<'_>, headlines: &[Index], rows: &[Index]) -> Vec<Option<&Date>> {
+        let beside: Vec<_> = (0..rows.len()).map(|at| self.beside(page, rows, at)).collect();
+        let count = |side: usize| beside.iter().filter(|dates| dates[side].is_some()).count();
+        let is_heading = rows.first().is_some_and(|row| page[*row].is_heading() || page[*row].is(&["dt"]));
+        let side = usize::from(count(1) + usize::from(is_heading) > count(0));
+        let inside: Vec<_> = (headlines.iter().zip(rows))
+            .map(|(headline, row)| self.best(page[*row].text.clone(), &page[*headline].text))
+            .collect();
+        // Where rows hold their own dates, one that has none does not borrow from the heading above the list.
+        let own = inside.iter().flatten().filter(|date| date.standing <= Standing::Alone).count();
+        let siblings = count(side) > own;
+        let mut dates: Vec<Option<&Date>> = Vec::with_capacity(rows.len());
+        for (at, row) in rows.iter().enumerate() {
+            // One `dt` may head several `dd`.
+            let continues = at > 0 && page[*row].is(&["dd"]) && page[rows[at - 1]].end == *row;
+            let sibling = beside[at][side].filter(|_| siblings).or_else(|| dates[at.checked_sub(1).filter(|_| continues)?]);
+            dates.push([sibling, inside[at]].into_iter().flatten().min_by_key(|date| date.standing.max(Standing::Alone)));
+        }
+        dates
+    }
+
+    /// The nearest dates before and after a row, within its parent and short of the next row.
+    fn beside(&self, page: &Outline<'_>, rows: &[Index], at: usize) -> [Option<&Date>; 2] {
+        let row = &page[rows[at]];
+        let Some(parent) = row.parent.filter(|_| !row.is(&["li", "article"])) else { return [None, None] };
+        let previous = at.checked_sub(1).map_or(0, |at| page[rows[at]].text.end);
+        let next = rows.get(at + 1).map_or(usize::MAX, |next| page[*next].text.start);
+        let before = previous.max(page[parent].text.start).max(row.text.start.saturating_sub(BESIDE))..row.text.start;
+        let after = row.text.end..next.min(page[parent].text.end).min(row.text.end + BESIDE);
+        let rank = |date: &&Date| (date.time.is_none(), date.standing.max(Standing::Alone));
+        [self.within(before).rev().min_by_key(rank), self.within(after).min_by_key(rank)]
+            .map(|date| date.filter(|date| date.standing < Standing::Mentioned))
+    }
+}
+
+/// The date that an element gives for machines.
+fn declared(page: &Outline<'_>, index: Index, zone: &TimeZone) -> Option<Time> {
+    let element = &page[index];
+    let written = match element.name.as_str() {
+        "time" | "relative-time" => element.attribute("datetime"),
+        "abbr" if element.is_called(&["published", "date"]) => element.attribute("title"),
+        "meta" | "span" if element.node.attr("itemprop").as_deref() == Some("datePublished") => element.attribute("content"),
+        _ => None,
+    };
+    date::parse(&written?, zone)
+}
+
+fn standing(text: &str, date: &Range<usize>) -> Standing {
+    let before: Vec<char> = text[..date.start].chars().rev().take_while(|c| *c != EDGE).take(LABEL + 1).collect();
+    let after: Vec<char> = text[date.end..].chars().take_while(|c| *c != EDGE).take(LABEL + 1).collect();
+    let words = |side: &[char]| side.iter().filter(|c| c.is_alphanumeric()).count();
+    // Japanese sets nothing between a date and the sentence that is about it.
+    let set_off = |side: &[char]| words(side) <= 3 || side.first().is_none_or(|c| !c.is_alphanumeric());
+    match (words(&before), words(&after)) {
+        _ if !set_off(&before) || !set_off(&after) => Standing::Mentioned,
+        (_, 0..=3) if before.len() <= LABEL => Standing::Alone,
+        (0, _) | (_, 0) => Standing::Aside,
+        _ => Standing::Mentioned,
+    }
+}

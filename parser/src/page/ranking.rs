@@ -1,0 +1,138 @@
+//! Which of a page's sets of links is its list of articles.
+//!
+//! A link earns for looking like a headline, and for a date and a teaser in its row. A set earns the mean of its links,
+//! and less than in proportion for its size, so that a long menu loses to a short list and strays lower the score.
+
+use std::collections::{HashMap, HashSet};
+
+use shinchaku_shared::ids::Digest;
+use url::Position;
+
+use super::candidates::{self, Candidate};
+use super::dates::{Dates, Standing};
+use super::outline::{Index, Outline};
+use super::{roles, rows, title};
+
+const PROPOSALS: usize = 8;
+/// The mean merit below which a set is a menu rather than a list.
+const LEAST_MERIT: f64 = 0.33;
+/// Beyond this many links, size says nothing more.
+const FULL_SIZE: f64 = 40.0;
+
+/// What can be said of a link without knowing its list.
+struct Link {
+    /// What it leads to, fragment aside.
+    target: Digest,
+    /// The tags from the root down to it.
+    path: Digest,
+    /// From 0 to 1: how much its text is like a headline.
+    wording: f64,
+    merit: f64,
+}
+
+struct Ranked {
+    candidate: Candidate,
+    score: f64,
+}
+
+/// Selectors for the page's plausible lists, best first.
+pub(super) fn selectors(page: &Outline<'_>, dates: &Dates) -> Vec<String> {
+    let weights: Vec<f64> = page.elements.iter().map(|element| roles::weight(page, element)).collect();
+    let links: HashMap<Index, Link> =
+        (0..page.elements.len()).filter_map(|index| Some((index, link(page, dates, &weights, index)?))).collect();
+    let mut ranked: Vec<Ranked> = (candidates::all(page).into_iter())
+        .filter_map(|candidate| Some(Ranked { score: score(page, dates, &links, &candidate)?, candidate }))
+        .collect();
+    ranked.sort_by(|a, b| b.score.total_cmp(&a.score).then_with(|| a.candidate.selector.cmp(&b.candidate.selector)));
+
+    let mut taken = HashSet::new();
+    let mut is_another_list = |candidate: &Candidate| {
+        let targets: HashSet<Digest> = candidate.anchors.iter().map(|anchor| links[anchor].target).collect();
+        let is_new = targets.intersection(&taken).count() * 4 <= targets.len();
+        if is_new {
+            taken.extend(targets);
+        }
+        is_new
+    };
+    let lists = ranked.into_iter().map(|ranked| ranked.candidate).filter(|candidate| is_another_list(candidate));
+    lists.take(PROPOSALS).map(|candidate| candidate.selector).collect()
+}
+
+fn link(page: &Outline<'_>, dates: &Dates, weights: &[f64], anchor: Index) -> Option<Link> {
+    let url = page[anchor].link.as_ref()?;
+    let text = title::of(page, dates, anchor);
+    let has_text = page.text_of(anchor).contains(char::is_alphanumeric);
+    let wording = match title::width(&text) as f64 {
+        _ if title::is_pointer(&text) || !text.contains(char::is_alphabetic) => 0.0,
+        width => (0.25 + 0.75 * (width - 8.0) / 24.0).clamp(0.2, 1.0) * if has_text { 1.0 } else { 0.5 },
+    };
+    let nearby = || page.upwards(anchor).take(3).map(|outer| &page[outer]);
+    let is_heading = title::heading(page, anchor).is_some() || nearby().any(|it| it.is_heading() || it.is_called(title::TITLE_WORDS));
+    let place = page.upwards(anchor).map(|outer| weights[outer]);
+    let (worst, best) = place.fold((1.0, 1.0), |(worst, best), weight| (weight.min(worst), weight.max(best)));
+    let address = &url[Position::BeforePath..Position::AfterQuery];
+    let is_specific = address.contains(|c: char| c.is_ascii_digit()) || address.trim_matches('/').contains(['/', '-']);
+    let site = |url: &url::Url| url.host_str().unwrap_or_default().trim_start_matches("www.").to_owned();
+    let signs = [
+        (is_heading, 1.6),
+        (is_specific, 1.2),
+        (site(url) != site(page.url), 0.8),
+        (address == "/", 0.4),
+        (url.fragment().is_some(), 0.7),
+        (roles::is_index_link(page, anchor), 0.15),
+        (roles::is_to_itself(page, anchor), 0.05),
+        (is_in_sentence(page, anchor), 0.3),
+    ];
+    Some(Link {
+        target: Digest::of(&url[..Position::AfterQuery]),
+        path: Digest::of_parts(page.upwards(anchor).map(|outer| &page[outer].name)),
+        wording: if is_heading && wording > 0.0 { wording.max(0.6) } else { wording },
+        merit: worst * best * product(signs),
+    })
+}
+
+fn is_in_sentence(page: &Outline<'_>, anchor: Index) -> bool {
+    let Some(block) = page.upwards(anchor).skip(1).find(|outer| !page[*outer].is(&["b", "em", "i", "strong"])) else { return false };
+    let has_lines = || page.subtree(block).take(50).any(|inner| page[inner].is(&["br"]));
+    page[block].is(&["p"]) && page[block].text.len() > 2 * page[anchor].text.len() + 40 && !has_lines()
+}
+
+fn score(page: &Outline<'_>, dates: &Dates, links: &HashMap<Index, Link>, candidate: &Candidate) -> Option<f64> {
+    let mut anchors = candidate.anchors.clone();
+    anchors.dedup_by_key(|anchor| links[anchor].target);
+    let rows = rows::around(page, &anchors);
+    let dated = dates.of_rows(page, &anchors, &rows);
+    let mut targets = HashSet::new();
+    let mut paths: HashMap<Digest, f64> = HashMap::new();
+    let mut total = 0.0;
+    for ((anchor, row), date) in anchors.iter().zip(&rows).zip(&dated) {
+        let link = &links[anchor];
+        if !targets.insert(link.target) {
+            continue;
+        }
+        let teaser = page[*row].text.len().saturating_sub(page[*anchor].text.len()) as f64;
+        let has_date = date.is_some_and(|date| date.standing < Standing::Mentioned);
+        // A row may have its headline as text, and link with "PDF" or "Read more".
+        let wording = if link.wording == 0.0 && teaser > 30.0 { 0.3 } else { link.wording.max(0.02) };
+        total += wording * link.merit * (1.0 + (teaser / 400.0).min(0.5)) * product([(has_date, 2.0)]);
+        *paths.entry(link.path).or_default() += 1.0;
+    }
+    let size = targets.len() as f64;
+    let merit = total / size;
+    let least = match targets.len() {
+        1 if dated[0].is_some() && page[rows[0]].is(&["li", "dd", "dt", "tr"]) => 3.0 * LEAST_MERIT,
+        1 => return None,
+        2 => 1.5 * LEAST_MERIT,
+        _ => LEAST_MERIT,
+    };
+    let uniformity = paths.values().copied().fold(0.0, f64::max) / size;
+    let repeats = size / candidate.anchors.len() as f64;
+    let steadiness = 1.0 - 0.004 * f64::from(candidate.cost);
+    let extent = size.min(FULL_SIZE).powf(0.7) * (size / FULL_SIZE).max(1.0).powf(0.35);
+    (merit >= least).then(|| merit * extent * (0.4 + 0.6 * uniformity) * repeats.powf(0.5) * steadiness)
+}
+
+/// The product of the factors whose sign is present.
+fn product(signs: impl IntoIterator<Item = (bool, f64)>) -> f64 {
+    signs.into_iter().filter(|(present, _)| *present).map(|(_, factor)| factor).product()
+}

@@ -1,0 +1,122 @@
+//! The parser stage: documents in, reports out.
+
+use std::num::NonZero;
+use std::sync::Arc;
+use std::time::Duration;
+
+use shinchaku_shared::PRODUCT;
+use shinchaku_shared::message::{Document, Finding, Kind, Reading, Report};
+use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::queue::{Ack, TooLarge};
+use shinchaku_shared::settings::Settings;
+use shinchaku_shared::worker::Stage;
+use tokio::sync::Semaphore;
+use tokio::task::{JoinSet, spawn_blocking};
+
+use crate::robots::Rules;
+use crate::{Input, Skip, page};
+
+/// How many documents are in hand at once. Most are waiting for their report's confirm, which is slow unless pipelined.
+const IN_HAND: u16 = 256;
+/// How long a report may still wait for the queue once the worker is stopping.
+const LAST_WAIT: Duration = Duration::from_secs(5);
+
+/// Runs the stage: documents in, reports out, until the shutdown.
+pub async fn run(stage: Stage) -> anyhow::Result<()> {
+    serve(stage, report).await;
+    Ok(())
+}
+
+type Reader = fn(Document, &Settings) -> Report;
+
+async fn serve(stage: Stage, reader: Reader) {
+    let cores = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, NonZero::get)));
+    let mut documents = stage.queue.inbox::<Document>(IN_HAND);
+    let mut in_hand = JoinSet::new();
+    loop {
+        tokio::select! {
+            biased;
+            () = stage.shutdown.cancelled() => break,
+            Some(_) = in_hand.join_next() => {}
+            (document, ack) = documents.next(), if in_hand.len() < IN_HAND.into() => {
+                in_hand.spawn(handle(stage.clone(), cores.clone(), reader, document, ack));
+            }
+        }
+    }
+    while in_hand.join_next().await.is_some() {}
+}
+
+async fn handle(stage: Stage, cores: Arc<Semaphore>, reader: Reader, document: Document, ack: Ack) {
+    let Some(core) = stage.shutdown.run_until_cancelled(cores.acquire()).await else { return ack.release().await };
+    let settings = stage.settings.clone();
+    let read = spawn_blocking(move || reader(document, &settings)).await;
+    drop(core);
+    let report = match read {
+        Ok(report) => report,
+        Err(panic) => return ack.failed(format!("the parser broke on this document: {panic}")).await,
+    };
+    // A full or absent queue must not hold up the shutdown: the document goes back, and is read again.
+    let given_up = async {
+        stage.shutdown.cancelled().await;
+        tokio::time::sleep(LAST_WAIT).await;
+    };
+    tokio::select! {
+        sent = send(&stage, report) => match sent {
+            Ok(()) => ack.done().await,
+            Err(error) => ack.failed(format!("the report cannot be sent: {error}")).await,
+        },
+        () = given_up => ack.release().await,
+    }
+}
+
+/// A reading that does not fit the queue becomes a failed poll.
+async fn send(stage: &Stage, report: Report) -> Result<(), TooLarge> {
+    let Err(error) = stage.queue.send(&report).await else { return Ok(()) };
+    let failure = Failure::new(Reason::TooLarge, format!("the document's entries are too large to pass on: {error}"));
+    stage.queue.send(&Report { finding: Finding::Failed(failure), ..report }).await
+}
+
+/// All that the stage does with one document: decompresses it, reads it, and leaves out what a sitemap may not list.
+pub fn report(mut document: Document, settings: &Settings) -> Report {
+    let finding = match read(&document, settings) {
+        Ok(reading) => Finding::Read(Box::new(reading)),
+        Err(failure) => {
+            document.fetch.excerpt = Some(document.body.excerpt());
+            Finding::Failed(failure)
+        }
+    };
+    Report { ticket: document.ticket, fetch: document.fetch, finding }
+}
+
+fn read(document: &Document, settings: &Settings) -> Result<Reading, Failure> {
+    let bytes = document.body.decode(settings.max_document)?;
+    let input = Input {
+        bytes: &bytes,
+        url: Some(&document.url),
+        content_type: document.fetch.content_type.as_deref(),
+        read_as: &document.read_as,
+        seen: &document.seen,
+        max_nesting: settings.max_nesting,
+    };
+    let mut reading = crate::read(input).map_err(|failure| page::explain(failure, &bytes))?;
+    if document.read_as.kind == Kind::Sitemap {
+        leave_out_unlisted(&mut reading, document, settings);
+    }
+    Ok(reading)
+}
+
+fn leave_out_unlisted(reading: &mut Reading, document: &Document, settings: &Settings) {
+    let robots = (document.robots.as_ref()).map(|text| Rules::parse_up_to(text.as_bytes(), PRODUCT, settings.max_robots));
+    let skipped = &mut reading.skipped;
+    let mut keep = |link: &str| {
+        let skip = crate::skip(&document.url, link, robots.as_ref());
+        match skip {
+            Some(Skip::Host) => skipped.host += 1,
+            Some(Skip::Robots) => skipped.robots += 1,
+            None => {}
+        }
+        skip.is_none()
+    };
+    reading.items.retain(|item| keep(item.link.as_deref().unwrap_or_default()));
+    reading.children.retain(|child| keep(child.url.as_str()));
+}
