@@ -9,17 +9,18 @@ mod html;
 mod item;
 mod link;
 pub mod page;
+mod push;
 pub mod robots;
+mod stage;
 mod warnings;
 
 use shinchaku_shared::ids::Digest;
-use shinchaku_shared::message::{Document, ReadAs, Reading, Report};
+use shinchaku_shared::message::{Kind, ReadAs, Reading};
 use shinchaku_shared::outcome::Failure;
-use shinchaku_shared::settings::Settings;
-use shinchaku_shared::worker::Stage;
 use url::Url;
 
 pub use html::plain_text;
+pub use stage::{report, run};
 
 /// Rises whenever the same bytes may be read differently, which makes every source be read afresh.
 pub const VERSION: u32 = 1;
@@ -40,18 +41,12 @@ pub struct Input<'a> {
 
 /// Reads a document as the kind that `read_as` gives. A sitemap's URLs are all returned, those on other hosts too.
 /// As `Kind::Push`, it reads JSON entries (one, a list, or lines), a feed document or a mail message.
-pub fn read(_input: Input<'_>) -> Result<Reading, Failure> {
-    todo!()
-}
-
-/// All that the stage does with one document: decompresses it, reads it, and leaves out what a sitemap may not list.
-pub fn report(_document: Document, _settings: &Settings) -> Report {
-    todo!()
-}
-
-/// Runs the stage: documents in, reports out, until the shutdown.
-pub async fn run(_stage: Stage) -> anyhow::Result<()> {
-    todo!()
+pub fn read(input: Input<'_>) -> Result<Reading, Failure> {
+    match input.read_as.kind {
+        Kind::Page => page::read(input),
+        Kind::Push => push::read(input),
+        Kind::Feed | Kind::Sitemap => todo!(),
+    }
 }
 
 /// Why a sitemap's URL is left out.

@@ -106,7 +106,8 @@ fn read(document: &Document, settings: &Settings) -> Result<Reading, Failure> {
 }
 
 fn leave_out_unlisted(reading: &mut Reading, document: &Document, settings: &Settings) {
-    let robots = (document.robots.as_ref()).map(|text| Rules::parse_up_to(text.as_bytes(), PRODUCT, settings.max_robots));
+    let robots =
+        (document.robots.as_ref()).map(|text| Rules::parse_up_to(text.as_bytes(), PRODUCT, settings.max_robots));
     let skipped = &mut reading.skipped;
     let mut keep = |link: &str| {
         let skip = crate::skip(&document.url, link, robots.as_ref());

@@ -35,7 +35,8 @@ pub(crate) fn find(text: &str) -> Vec<Range<usize>> {
         let range = found.get_match().range();
         let word = found.name("before").or(found.name("after"));
         let has_month = word.is_none_or(|word| months::number(&word.as_str().to_lowercase()).is_some());
-        let is_whole = !text[..range.start].ends_with(char::is_numeric) && !text[range.end..].starts_with(char::is_numeric);
+        let is_whole =
+            !text[..range.start].ends_with(char::is_numeric) && !text[range.end..].starts_with(char::is_numeric);
         if has_month && is_whole {
             from = range.end;
             dates.push(range);

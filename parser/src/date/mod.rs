@@ -10,15 +10,25 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::fmt::rfc2822;
 use jiff::tz::TimeZone;
-use shinchaku_shared::time::Time;
+use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::time::{self, Time};
 use unicode_normalization::UnicodeNormalization;
 
-pub(crate) use find::find;
+pub(crate) use self::find::find;
+use crate::Input;
 
 /// Longer text is prose, not a date.
 const MAX_BYTES: usize = 200;
 /// The start of the year 1000. Generators write year 1 for "no date".
 const EARLIEST: Time = Time(-30_610_224_000_000);
+
+impl Input<'_> {
+    /// The zone of the dates that name none.
+    pub(crate) fn zone(&self) -> Result<TimeZone, Failure> {
+        (self.read_as.time_zone.as_deref().map_or(Ok(TimeZone::UTC), time::zone))
+            .map_err(|message| Failure::new(Reason::Unreadable, message))
+    }
+}
 
 /// Reads text that is one date, with or without a time. `zone` applies when the text names none.
 pub fn parse(text: &str, zone: &TimeZone) -> Option<Time> {

@@ -9,7 +9,8 @@ use super::outline;
 use crate::warnings::Warnings;
 use crate::{Input, item, link};
 
-const FEED_TYPES: &[&str] = &["application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"];
+const FEED_TYPES: &[&str] =
+    &["application/rss+xml", "application/atom+xml", "application/rdf+xml", "application/feed+json"];
 /// Types that feeds share with other things.
 const GENERAL_TYPES: &[&str] = &["application/json", "application/xml", "text/xml"];
 
@@ -27,11 +28,20 @@ pub fn feed_links(input: Input<'_>) -> Vec<FeedLink> {
     let feed = |node: &NodeRef<'_>| {
         let href = node.attr("href")?;
         let href = href.trim().strip_prefix("feed://").map_or(href.to_string(), |rest| format!("//{rest}"));
-        Some(FeedLink { url: link::web(&href, base.as_ref())?, title: node.attr("title").and_then(|title| item::line(&title)) })
+        Some(FeedLink {
+            url: link::web(&href, base.as_ref())?,
+            title: node.attr("title").and_then(|title| item::line(&title)),
+        })
     };
     let mut known = HashSet::new();
     let links = document.select("link[href], a[href][type]");
-    links.nodes().iter().filter(|node| names_feed(node)).filter_map(feed).filter(|feed| known.insert(feed.url.clone())).collect()
+    links
+        .nodes()
+        .iter()
+        .filter(|node| names_feed(node))
+        .filter_map(feed)
+        .filter(|feed| known.insert(feed.url.clone()))
+        .collect()
 }
 
 fn names_feed(node: &NodeRef<'_>) -> bool {

@@ -26,7 +26,8 @@ const PASSING_WORDS: &[&str] = &[
     "odd", "even", "first", "last", "active", "current", "selected", "new", "sticky", "clearfix", "cf", "clear", "hover",
     "col", "flex", "hidden", "lazy", "thumbnail", "publish", "standard",
 ];
-const PASSING_STARTS: &[&str] = &["tag-", "category-", "author-", "has-", "is-", "css-", "sc-", "jsx-", "svelte-", "astro-"];
+const PASSING_STARTS: &[&str] =
+    &["tag-", "category-", "author-", "has-", "is-", "css-", "sc-", "jsx-", "svelte-", "astro-"];
 
 /// A piece of a selector, with a measure of how likely it is to break.
 #[derive(Clone)]
@@ -115,11 +116,15 @@ fn places(page: &Outline<'_>) -> Vec<(usize, bool)> {
 fn names(element: &Element<'_>) -> Vec<Piece> {
     let tag = if is_identifier(&element.name) { element.name.as_str() } else { "*" };
     let (id, classes) = (element.node.id_attr().unwrap_or_default(), element.node.class().unwrap_or_default());
-    let lasting = classes.split_ascii_whitespace().filter(|class| is_lasting(class)).take(CLASSES).map(|class| ('.', class));
+    let lasting =
+        classes.split_ascii_whitespace().filter(|class| is_lasting(class)).take(CLASSES).map(|class| ('.', class));
     let named = Some(('#', &*id)).filter(|(_, id)| is_lasting(id)).into_iter().chain(lasting).map(|(sign, name)| {
         let lower = name.to_ascii_lowercase();
         let cost = if CONTENT_WORDS.iter().any(|word| lower.contains(word)) { 0 } else { 3 };
-        Piece { css: format!("{tag}{sign}{name}"), cost: cost + 2 * u32::from(name.contains(|c: char| c.is_ascii_digit())) }
+        Piece {
+            css: format!("{tag}{sign}{name}"),
+            cost: cost + 2 * u32::from(name.contains(|c: char| c.is_ascii_digit())),
+        }
     });
     let cost = if element.is(&["article", "main"]) || element.is_heading() { 1 } else { 2 };
     [Piece { css: tag.to_owned(), cost }].into_iter().chain(named).collect()
@@ -160,7 +165,10 @@ fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anc
         paths.push(Piece { css: "a:last-of-type".into(), cost: 7 });
     }
     for (height, outer) in page.upwards(anchor).skip(1).take(TAIL_LENGTH).enumerate() {
-        let over = |name: &Piece, path: &Piece| Piece { css: format!("{} > {}", name.css, path.css), cost: name.cost + path.cost + 2 };
+        let over = |name: &Piece, path: &Piece| Piece {
+            css: format!("{} > {}", name.css, path.css),
+            cost: name.cost + path.cost + 2,
+        };
         for name in &names[outer] {
             tails.extend(paths.iter().map(|path| (outer, over(name, path))));
         }
@@ -171,7 +179,9 @@ fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anc
         paths.truncate(if height == 0 { 3 } else { 1 });
         paths = paths.iter().map(|path| over(&names[outer][0], path)).collect();
     }
-    for outer in page.upwards(anchor).skip(1).filter(|it| page[*it].is_heading() || page[*it].is(&["li", "dd", "dt", "tr"])) {
+    for outer in
+        page.upwards(anchor).skip(1).filter(|it| page[*it].is_heading() || page[*it].is(&["li", "dd", "dt", "tr"]))
+    {
         let around = |name: &Piece| (outer, Piece { css: format!("{} a", name.css), cost: name.cost + 1 });
         tails.extend(names[outer].iter().map(around));
     }
@@ -186,7 +196,9 @@ fn is_identifier(name: &str) -> bool {
 fn is_lasting(name: &str) -> bool {
     let is_generated = |part: &str| {
         let digits = part.bytes().filter(u8::is_ascii_digit).count();
-        digits > 2 || (part.len() > 4 && part.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit()))
+        digits > 2
+            || (part.len() > 4
+                && part.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit()))
     };
     is_identifier(name)
         && !PASSING_STARTS.iter().any(|start| name.starts_with(start) && !name.ends_with("list"))

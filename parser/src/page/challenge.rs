@@ -59,7 +59,9 @@ struct Patterns {
 static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
     let pattern = |text| Regex::new(text).expect("the pattern is valid");
     Patterns {
-        not_html: pattern(r"(?s)^\s*(?:<\?.*?>\s*|<!--.*?-->\s*)*<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml)[\s>]|^\s*[\[{]"),
+        not_html: pattern(
+            r"(?s)^\s*(?:<\?.*?>\s*|<!--.*?-->\s*)*<(?:rss|feed|rdf:rdf|urlset|sitemapindex|opml)[\s>]|^\s*[\[{]",
+        ),
         markup: pattern(r"(?s)<script.*?(?:</script>|$)|<style.*?(?:</style>|$)|<!--.*?-->|<[^>]*>"),
         title: pattern(r"<title[^>]*>([^<]*)"),
         heading: pattern(r"<(?:title|h1|h2|legend)[^>]*>(?:\s*<[a-z][^>]*>)*([^<]*)"),
@@ -89,10 +91,12 @@ pub fn is_challenge(bytes: &[u8]) -> bool {
         return true;
     }
     // The other signs also occur on short pages with a list, an article or a comment form.
-    if patterns.headline_link.find_iter(&html).nth(2).is_some() || has(&html, &["<article", "<textarea name=\"comment"]) {
+    if patterns.headline_link.find_iter(&html).nth(2).is_some() || has(&html, &["<article", "<textarea name=\"comment"])
+    {
         return false;
     }
-    let title = patterns.title.captures(&html).map(|title| title[1].trim().trim_end_matches(['.', '…', '!']).to_owned());
+    let title =
+        patterns.title.captures(&html).map(|title| title[1].trim().trim_end_matches(['.', '…', '!']).to_owned());
     let has_captcha = patterns.captcha.is_match(&html) && !html.contains("<textarea");
     let names_login = patterns.heading.captures_iter(&html).any(|heading| has(&heading[1], LOGIN_WORDS));
     let has_links = patterns.headline_link.is_match(&html);
@@ -135,7 +139,8 @@ mod tests {
 
     #[test]
     fn error_pages_and_content_are_not() {
-        let article = format!("<title>Just a moment</title><p>{}<div class=g-recaptcha></div>", "A long story. ".repeat(300));
+        let article =
+            format!("<title>Just a moment</title><p>{}<div class=g-recaptcha></div>", "A long story. ".repeat(300));
         let pages = [
             "<html><title>403 Forbidden</title><h1>Forbidden</h1><p>You don't have permission to access this.",
             "<title>Access denied</title><script src='/cdn-cgi/challenge-platform/scripts/jsd/main.js'></script>",

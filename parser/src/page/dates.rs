@@ -79,8 +79,11 @@ impl Dates {
         for (at, row) in rows.iter().enumerate() {
             // One `dt` may head several `dd`.
             let continues = at > 0 && page[*row].is(&["dd"]) && page[rows[at - 1]].end == *row;
-            let sibling = beside[at][side].filter(|_| siblings).or_else(|| dates[at.checked_sub(1).filter(|_| continues)?]);
-            dates.push([sibling, inside[at]].into_iter().flatten().min_by_key(|date| date.standing.max(Standing::Alone)));
+            let sibling =
+                beside[at][side].filter(|_| siblings).or_else(|| dates[at.checked_sub(1).filter(|_| continues)?]);
+            dates.push(
+                [sibling, inside[at]].into_iter().flatten().min_by_key(|date| date.standing.max(Standing::Alone)),
+            );
         }
         dates
     }
@@ -105,7 +108,9 @@ fn declared(page: &Outline<'_>, index: Index, zone: &TimeZone) -> Option<Time> {
     let written = match element.name.as_str() {
         "time" | "relative-time" => element.attribute("datetime"),
         "abbr" if element.is_called(&["published", "date"]) => element.attribute("title"),
-        "meta" | "span" if element.node.attr("itemprop").as_deref() == Some("datePublished") => element.attribute("content"),
+        "meta" | "span" if element.node.attr("itemprop").as_deref() == Some("datePublished") => {
+            element.attribute("content")
+        }
         _ => None,
     };
     date::parse(&written?, zone)

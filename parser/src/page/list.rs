@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use jiff::tz::TimeZone;
 use shinchaku_shared::message::{ReadAs, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
 use url::Url;
@@ -11,9 +10,9 @@ use super::dates::Dates;
 use super::outline::{Index, Outline};
 use super::rows::{Parts, Reader, Row};
 use super::{challenge, ranking};
+use crate::Input;
 use crate::item::{self, Draft, Items};
 use crate::warnings::{Warnings, quote};
-use crate::Input;
 
 const REPAIR: &str = "if the site was redesigned, `shinchaku repair` proposes a new selector";
 
@@ -27,7 +26,7 @@ pub fn lists(input: Input<'_>) -> Result<Vec<String>, Failure> {
     }
     let document = super::parse(input, &mut Warnings::default())?;
     let page = Outline::new(&document, input.url.unwrap_or(&NOWHERE));
-    Ok(ranking::selectors(&page, &Dates::new(&page, &zone(input.read_as)?)))
+    Ok(ranking::selectors(&page, &Dates::new(&page, &input.zone()?)))
 }
 
 pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
@@ -37,11 +36,14 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     let mut warnings = Warnings::default();
     let document = super::parse(input, &mut warnings)?;
     let page = Outline::new(&document, input.url.unwrap_or(&NOWHERE));
-    let zone = zone(input.read_as)?;
+    let zone = input.zone()?;
     let dates = Dates::new(&page, &zone);
     let found = || ranking::selectors(&page, &dates).into_iter().next();
     let selector = input.read_as.select.clone().or_else(found).ok_or_else(|| {
-        missed("no list of articles was found on the page; a script may build it, or else --select can name its items".into())
+        missed(
+            "no list of articles was found on the page; a script may build it, or else --select can name its items"
+                .into(),
+        )
     })?;
 
     let mut matched = select(&page, &selector)?;
@@ -68,11 +70,6 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
         select: Some(selector),
         ..items.into_reading("html", warnings)
     })
-}
-
-fn zone(read_as: &ReadAs) -> Result<TimeZone, Failure> {
-    (read_as.time_zone.as_deref().map_or(Ok(TimeZone::UTC), shinchaku_shared::time::zone))
-        .map_err(|message| Failure::new(Reason::Unreadable, message))
 }
 
 fn select(page: &Outline<'_>, selector: &str) -> Result<Vec<Index>, Failure> {

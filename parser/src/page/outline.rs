@@ -132,7 +132,8 @@ impl<'a> Outline<'a> {
     /// The visible elements that match, in document order.
     pub(super) fn select(&self, matcher: &Matcher) -> Vec<Index> {
         let matches = self.document.select_matcher(matcher);
-        let mut found: Vec<Index> = matches.nodes().iter().filter_map(|node| self.places.get(&node.id).copied()).collect();
+        let mut found: Vec<Index> =
+            matches.nodes().iter().filter_map(|node| self.places.get(&node.id).copied()).collect();
         found.sort_unstable();
         found
     }

@@ -67,7 +67,8 @@ fn link(page: &Outline<'_>, dates: &Dates, weights: &[f64], anchor: Index) -> Op
         width => (0.25 + 0.75 * (width - 8.0) / 24.0).clamp(0.2, 1.0) * if has_text { 1.0 } else { 0.5 },
     };
     let nearby = || page.upwards(anchor).take(3).map(|outer| &page[outer]);
-    let is_heading = title::heading(page, anchor).is_some() || nearby().any(|it| it.is_heading() || it.is_called(title::TITLE_WORDS));
+    let is_heading = title::heading(page, anchor).is_some()
+        || nearby().any(|it| it.is_heading() || it.is_called(title::TITLE_WORDS));
     let place = page.upwards(anchor).map(|outer| weights[outer]);
     let (worst, best) = place.fold((1.0, 1.0), |(worst, best), weight| (weight.min(worst), weight.max(best)));
     let address = &url[Position::BeforePath..Position::AfterQuery];
@@ -92,7 +93,9 @@ fn link(page: &Outline<'_>, dates: &Dates, weights: &[f64], anchor: Index) -> Op
 }
 
 fn is_in_sentence(page: &Outline<'_>, anchor: Index) -> bool {
-    let Some(block) = page.upwards(anchor).skip(1).find(|outer| !page[*outer].is(&["b", "em", "i", "strong"])) else { return false };
+    let Some(block) = page.upwards(anchor).skip(1).find(|outer| !page[*outer].is(&["b", "em", "i", "strong"])) else {
+        return false;
+    };
     let has_lines = || page.subtree(block).take(50).any(|inner| page[inner].is(&["br"]));
     page[block].is(&["p"]) && page[block].text.len() > 2 * page[anchor].text.len() + 40 && !has_lines()
 }

@@ -23,10 +23,17 @@ pub(super) fn weight(page: &Outline<'_>, element: &Element<'_>) -> f64 {
     let role = element.attribute("role").unwrap_or_default();
     // A wrapper of most of the page is often named for the layout, as in `content-sidebar-wrap`.
     let is_part = element.text.len() * 3 < page.text.len() * 2 && !element.is(&["html", "body"]);
-    let in_article = || element.parent.is_some_and(|it| page.upwards(it).any(|outer| page[outer].is(&["article", "li", "main", "section"])));
+    let in_article = || {
+        element
+            .parent
+            .is_some_and(|it| page.upwards(it).any(|outer| page[outer].is(&["article", "li", "main", "section"])))
+    };
     if element.is(&["nav"]) || role == "navigation" || (is_part && element.is_called(NAVIGATION_WORDS)) {
         0.1
-    } else if element.is(&["footer"]) || role == "contentinfo" || (element.is(&["header"]) && !in_article() && has_many_links(page, element)) {
+    } else if element.is(&["footer"])
+        || role == "contentinfo"
+        || (element.is(&["header"]) && !in_article() && has_many_links(page, element))
+    {
         0.15
     } else if element.is(&["aside"]) || role == "complementary" || (is_part && element.is_called(MARGIN_WORDS)) {
         0.25

@@ -66,13 +66,20 @@ impl Reader<'_> {
             let anchor = |item: &Index| page.subtree(self.part(links, *item, *item)?).find(is_link);
             return items.iter().map(anchor).collect();
         }
-        let links = |item: Index| page.subtree(item).chain(partner(page, item).into_iter().flat_map(|it| page.subtree(it))).filter(is_link);
+        let links = |item: Index| {
+            page.subtree(item).chain(partner(page, item).into_iter().flat_map(|it| page.subtree(it))).filter(is_link)
+        };
         let first = |item: &Index| {
-            let to_article = |anchor: &Index| !roles::is_index_link(page, *anchor) && !roles::is_to_itself(page, *anchor);
+            let to_article =
+                |anchor: &Index| !roles::is_index_link(page, *anchor) && !roles::is_to_itself(page, *anchor);
             links(*item).find(to_article).or_else(|| links(*item).next()).or_else(|| page.upwards(*item).find(is_link))
         };
-        let longest = |item: &Index| links(*item).min_by_key(|anchor| std::cmp::Reverse(page[*anchor].text.len())).or_else(|| first(item));
-        let distinct = |anchors: &[Option<Index>]| anchors.iter().flatten().map(|it| &page[*it].link).collect::<HashSet<_>>().len();
+        let longest = |item: &Index| {
+            links(*item).min_by_key(|anchor| std::cmp::Reverse(page[*anchor].text.len())).or_else(|| first(item))
+        };
+        let distinct = |anchors: &[Option<Index>]| {
+            anchors.iter().flatten().map(|it| &page[*it].link).collect::<HashSet<_>>().len()
+        };
         let (firsts, longests): (Vec<_>, Vec<_>) = items.iter().map(|item| (first(item), longest(item))).unzip();
         if distinct(&longests) > distinct(&firsts) { longests } else { firsts }
     }
@@ -80,14 +87,19 @@ impl Reader<'_> {
     /// The first of `matches` in the item, or else in its row or the other half of its `dt` and `dd` pair.
     fn part(&self, matches: &[Index], item: Index, row: Index) -> Option<Index> {
         [Some(item), Some(row), partner(self.page, row)].into_iter().flatten().find_map(|scope| {
-            matches.get(matches.partition_point(|found| *found < scope)).copied().filter(|found| *found < self.page[scope].end)
+            matches
+                .get(matches.partition_point(|found| *found < scope))
+                .copied()
+                .filter(|found| *found < self.page[scope].end)
         })
     }
 
     fn title(&self, row: Index, anchor: Index) -> String {
         let page = self.page;
-        let same_link = page.subtree(row).filter(|other| page[*other].link.is_some() && page[*other].link == page[anchor].link);
-        let with_text = [anchor].into_iter().chain(same_link).filter(|it| page.text_of(*it).contains(char::is_alphanumeric));
+        let same_link =
+            page.subtree(row).filter(|other| page[*other].link.is_some() && page[*other].link == page[anchor].link);
+        let with_text =
+            [anchor].into_iter().chain(same_link).filter(|it| page.text_of(*it).contains(char::is_alphanumeric));
         let own = title::of(page, self.dates, anchor);
         let rest_of_row = || title::visible(page, page[row].text.clone(), &mut self.beside_headline(row, anchor));
         (with_text.chain(title::heading(page, row)).map(|source| title::of(page, self.dates, source)))
@@ -100,7 +112,9 @@ impl Reader<'_> {
     fn beside_headline(&self, row: Index, anchor: Index) -> Vec<std::ops::Range<usize>> {
         let (row, anchor) = (&self.page[row].text, &self.page[anchor].text);
         let date = self.dates.best(row.clone(), anchor).map(|date| date.text.clone());
-        date.into_iter().chain(Some(anchor.clone()).filter(|anchor| row.start <= anchor.start && anchor.end <= row.end)).collect()
+        date.into_iter()
+            .chain(Some(anchor.clone()).filter(|anchor| row.start <= anchor.start && anchor.end <= row.end))
+            .collect()
     }
 
     fn date(&self, element: Index) -> Option<Time> {
@@ -117,7 +131,8 @@ pub(super) fn around(page: &Outline<'_>, items: &[Index]) -> Vec<Index> {
         let own = || page.upwards(*item).take(ROW_DEPTH).take_while(is_own);
         // A list of one, or a month with one entry, would otherwise grow to all that is around it.
         let is_row = |outer: &Index| page[*outer].is(&["li", "dd", "dt", "article"]);
-        let lone = || (items.len() == 1).then(|| own().find(|it| page[*it].is(&["tr"])).or(own().take(3).last())).flatten();
+        let lone =
+            || (items.len() == 1).then(|| own().find(|it| page[*it].is(&["tr"])).or(own().take(3).last())).flatten();
         own().find(is_row).or_else(lone).or_else(|| own().last()).unwrap_or(*item)
     };
     items.iter().enumerate().map(row).collect()

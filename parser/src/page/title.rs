@@ -31,8 +31,11 @@ pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index) -> String {
         let is_small = text.chars().count() * 3 < length * 2 || page[*inner].is_called(&["excerpt", "summary"]);
         (page[*inner].is_called(LABEL_WORDS) && is_small) || text == "NEW" || text == "新着"
     };
-    let mut left_out: Vec<_> = page.subtree(index).skip(1).filter(is_label).map(|inner| page[inner].text.clone()).collect();
-    let own_date = dates.best(whole.clone(), &whole).filter(|date| date.standing < Standing::Aside || starts(page, &whole, &date.text));
+    let mut left_out: Vec<_> =
+        page.subtree(index).skip(1).filter(is_label).map(|inner| page[inner].text.clone()).collect();
+    let own_date = dates
+        .best(whole.clone(), &whole)
+        .filter(|date| date.standing < Standing::Aside || starts(page, &whole, &date.text));
     left_out.extend(own_date.map(|date| date.text.clone()));
     let title = visible(page, whole, &mut left_out);
     if !title.is_empty() {
@@ -45,7 +48,9 @@ pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index) -> String {
 /// The heading within an element, if it has one with text.
 pub(super) fn heading(page: &Outline<'_>, index: Index) -> Option<Index> {
     let with_text = || page.subtree(index).skip(1).filter(|inner| page.text_of(*inner).contains(char::is_alphanumeric));
-    with_text().find(|inner| page[*inner].is_heading()).or_else(|| with_text().find(|inner| page[*inner].is_called(TITLE_WORDS)))
+    with_text()
+        .find(|inner| page[*inner].is_heading())
+        .or_else(|| with_text().find(|inner| page[*inner].is_called(TITLE_WORDS)))
 }
 
 /// Whether the text only points at an article, as "Read more" does.
@@ -74,7 +79,11 @@ pub(super) fn visible(page: &Outline<'_>, whole: Range<usize>, left_out: &mut [R
         from = from.max(range.end);
     }
     let line = collapse(&text);
-    let line = if left_out.is_empty() { &line } else { line.trim_matches([' ', '\u{3000}', '-', '–', '—', '|', ':', '：', '·']) };
+    let line = if left_out.is_empty() {
+        &line
+    } else {
+        line.trim_matches([' ', '\u{3000}', '-', '–', '—', '|', ':', '：', '·'])
+    };
     match line.char_indices().nth(MAX_CHARACTERS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line.to_owned(),

@@ -1,0 +1,84 @@
+//! Mail, as a mail server pipes it in: each message is one entry.
+
+use std::sync::LazyLock;
+
+use jiff::tz::TimeZone;
+use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use regex::bytes::Regex;
+use shinchaku_shared::message::Reading;
+use shinchaku_shared::outcome::{Failure, Reason};
+
+use super::unreadable;
+use crate::item::{Draft, Items};
+use crate::warnings::Warnings;
+use crate::{Input, date, html, link};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// An optional envelope line, then headers up to one that only mail has.
+static START: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)^(?:From .*\n)?(?:[a-z][\w.-]*[ \t]*:.*\n(?:[ \t].*\n)*)*(?:from|subject|message-id)[ \t]*:")
+});
+/// The envelope line that begins a further message of an mbox.
+static NEXT_MESSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\n\r?\nFrom \S+ .*\d:\d\d.* \d{4}.*\n[\w-]+:"));
+/// Every level of nesting needs one.
+static CONTENT_TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)content-type\s*:\s*(?:message|multipart)"));
+
+pub(super) fn is_mail(bytes: &[u8]) -> bool {
+    START.is_match(bytes.trim_ascii_start())
+}
+
+pub(super) fn read(input: Input<'_>, bytes: &[u8]) -> Result<Reading, Failure> {
+    let (mut items, mut warnings, zone) = (Items::new(input), Warnings::default(), input.zone()?);
+    let mut rest = bytes.trim_ascii_start();
+    while !rest.is_empty() {
+        let next = rest.starts_with(b"From ").then(|| NEXT_MESSAGE.find(rest)).flatten();
+        let (raw, after) = rest.split_at(next.map_or(rest.len(), |next| next.start() + 1));
+        if CONTENT_TYPE.find_iter(raw).nth(input.max_nesting).is_some() {
+            let message =
+                format!("the message nests more parts than the limit of {} (SHINCHAKU_MAX_NESTING)", input.max_nesting);
+            return Err(Failure::new(Reason::TooLarge, message));
+        }
+        let message =
+            MessageParser::default().parse(raw).ok_or_else(|| unreadable("the mail message cannot be read"))?;
+        items.add(draft(&message, &zone, &mut warnings));
+        rest = after.trim_ascii_start();
+    }
+    Ok(items.into_reading("mail", warnings))
+}
+
+fn draft(message: &Message<'_>, zone: &TimeZone, warnings: &mut Warnings) -> Draft {
+    let written = message.header_raw("Date").map(html::collapse);
+    let published = written.as_deref().and_then(|written| date::parse(written, zone));
+    if let Some(written) = written.filter(|_| published.is_none()) {
+        warnings.add_example("a date could not be read", &written);
+    }
+    if let Some(attachment) = message.attachments().find(|part| part.content_id().is_none()) {
+        warnings.add_example("attachments were left out", attachment.attachment_name().unwrap_or("one without a name"));
+    }
+    if message.html_bodies().any(|part| part.is_encoding_problem) {
+        warnings.add("the message is cut off, or its transfer encoding is damaged");
+    }
+    let senders = message.from().into_iter().flat_map(|senders| senders.iter());
+    let archived = message.header_raw("Archived-At").map(|header| header.trim().trim_matches(['<', '>']));
+    Draft {
+        id: message.message_id().map(str::to_owned),
+        link: archived.and_then(|archived| link::web(archived, None)).map(String::from),
+        title: message.subject().map(str::to_owned),
+        content: Some(message.html_bodies().filter_map(body).collect()),
+        authors: senders.filter_map(|sender| sender.name().or(sender.address())).map(str::to_owned).collect(),
+        categories: message.keywords().as_text_list().into_iter().flatten().map(|word| word.to_string()).collect(),
+        published,
+        ..Draft::default()
+    }
+}
+
+fn body(part: &MessagePart<'_>) -> Option<String> {
+    match &part.body {
+        PartType::Html(markup) => Some(markup.to_string()),
+        PartType::Text(text) => Some(format!("<p>{}</p>", html::from_text(text))),
+        _ => None,
+    }
+}
