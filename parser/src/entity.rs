@@ -77,15 +77,24 @@ pub(crate) fn is_forbidden(byte: u8) -> bool {
 }
 
 /// Appends `text` with its references decoded. What cannot be decoded stays as written.
-pub(crate) fn decode_into(mut text: &str, out: &mut String) {
+pub(crate) fn decode_into(text: &str, out: &mut String) {
+    decode_with(text, out, |_| None);
+}
+
+/// As [`decode_into`]. `irregular` is told of all but plain characters, and may give the value of an unknown entity.
+pub(crate) fn decode_with<'v>(
+    mut text: &str,
+    out: &mut String,
+    mut irregular: impl FnMut(Reference) -> Option<&'v str>,
+) {
     while let Some(at) = memchr::memchr(b'&', text.as_bytes()) {
         out.push_str(&text[..at]);
         let (found, length) = reference(&text[at..]);
         match found {
             Reference::Character(character) => out.push(character),
-            Reference::Html(value) => out.push_str(value),
-            Reference::Forbidden => {}
-            Reference::Unknown(_) | Reference::Bare => out.push_str(&text[at..at + length]),
+            Reference::Html(value) => out.push_str(irregular(found).unwrap_or(value)),
+            Reference::Forbidden => out.extend(irregular(found)),
+            Reference::Unknown(_) | Reference::Bare => out.push_str(irregular(found).unwrap_or(&text[at..at + length])),
         }
         text = &text[at + length..];
     }

@@ -32,7 +32,7 @@ pub(crate) struct Draft {
 }
 
 impl Draft {
-    fn fingerprint(&self) -> Digest {
+    pub(crate) fn fingerprint(&self) -> Digest {
         let mut fields = Fields::default();
         for text in [&self.id, &self.link, &self.title, &self.summary, &self.content] {
             fields.add(text.as_deref().unwrap_or_default());
@@ -55,10 +55,10 @@ impl Draft {
 
 /// Values to be digested, white space aside.
 #[derive(Default)]
-pub(crate) struct Fields(Vec<u8>);
+struct Fields(Vec<u8>);
 
 impl Fields {
-    pub(crate) fn add(&mut self, text: &str) {
+    fn add(&mut self, text: &str) {
         let mut end = self.0.len();
         self.0.resize(end + text.len() + 1, 0);
         // Without a branch, since white space comes too irregularly to be predicted.
@@ -74,7 +74,7 @@ impl Fields {
         self.0.extend(number.to_le_bytes());
     }
 
-    pub(crate) fn digest(&self) -> Digest {
+    fn digest(&self) -> Digest {
         Digest::of(&self.0)
     }
 }

@@ -5,14 +5,19 @@
 pub mod date;
 mod encoding;
 mod entity;
+mod feed;
 mod html;
 mod item;
 mod link;
 pub mod page;
 mod push;
+mod refusal;
 pub mod robots;
+mod sitemap;
 mod stage;
+mod subscriptions;
 mod warnings;
+mod xml;
 
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::{Kind, ReadAs, Reading};
@@ -20,7 +25,9 @@ use shinchaku_shared::outcome::Failure;
 use url::Url;
 
 pub use html::plain_text;
+pub use sitemap::{Skip, skip};
 pub use stage::{report, run};
+pub use subscriptions::{Subscription, Subscriptions, subscriptions};
 
 /// Rises whenever the same bytes may be read differently, which makes every source be read afresh.
 pub const VERSION: u32 = 1;
@@ -43,43 +50,9 @@ pub struct Input<'a> {
 /// As `Kind::Push`, it reads JSON entries (one, a list, or lines), a feed document or a mail message.
 pub fn read(input: Input<'_>) -> Result<Reading, Failure> {
     match input.read_as.kind {
+        Kind::Feed => feed::read(input),
+        Kind::Sitemap => sitemap::read(input),
         Kind::Page => page::read(input),
         Kind::Push => push::read(input),
-        Kind::Feed | Kind::Sitemap => todo!(),
     }
-}
-
-/// Why a sitemap's URL is left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Skip {
-    Host,
-    Robots,
-}
-
-/// Whether a link that the sitemap at `sitemap` lists is left out.
-pub fn skip(_sitemap: &Url, _link: &str, _robots: Option<&robots::Rules>) -> Option<Skip> {
-    todo!()
-}
-
-/// What a subscription list holds.
-#[derive(Debug, Default)]
-pub struct Subscriptions {
-    pub accepted: Vec<Subscription>,
-    /// What could not be imported, as written (credentials redacted), each with its cause.
-    pub rejected: Vec<(String, String)>,
-}
-
-#[derive(Debug, PartialEq)]
-pub struct Subscription {
-    pub url: Url,
-    pub name: Option<String>,
-    /// Its folders, outermost first, and its `category`.
-    pub tags: Vec<String>,
-    /// The value of the outline's `shinchaku:options` attribute, in which an export keeps a source's kind and options.
-    pub options: Option<String>,
-}
-
-/// Reads OPML, or a list of URLs. Fails for a file that is neither.
-pub fn subscriptions(_bytes: &[u8], _max_nesting: usize) -> Result<Subscriptions, Failure> {
-    todo!()
 }

@@ -22,10 +22,14 @@ impl Warnings {
 
     /// Adds `line`, unless there is one of this kind already.
     pub(crate) fn add_line(&mut self, kind: &'static str, line: impl FnOnce() -> String) {
-        if !self.kinds.contains(&kind) {
+        if !self.has(kind) {
             self.kinds.push(kind);
             self.lines.push(line());
         }
+    }
+
+    pub(crate) fn has(&self, kind: &str) -> bool {
+        self.kinds.contains(&kind)
     }
 
     pub(crate) fn into_lines(self) -> Vec<String> {

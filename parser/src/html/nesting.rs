@@ -2,13 +2,11 @@
 
 use std::borrow::Cow;
 
+use super::is_void;
 use super::token::{Token, is_any, tokens};
 
-/// Elements that have no content, or that end where the next of their kind begins.
-const NEVER_NESTED: &[&str] = &[
-    "p", "br", "img", "hr", "input", "meta", "link", "wbr", "area", "base", "col", "embed", "param", "source", "track",
-    "option", "html", "head", "body", "tbody", "thead", "tfoot", "colgroup",
-];
+/// Elements that end where the next of their kind begins, or that a document has only one of.
+const SELF_ENDING: &[&str] = &["p", "option", "html", "head", "body", "tbody", "thead", "tfoot", "colgroup"];
 /// Elements that a parser opens again in each later block, until they are closed.
 const FORMATTING: &[&str] =
     &["b", "i", "u", "s", "em", "strong", "font", "big", "small", "code", "tt", "strike", "nobr"];
@@ -18,6 +16,11 @@ const MAX_FORMATTING: usize = 16;
 const BARRIERS: &[&str] = &["table", "object", "applet", "marquee", "template", "select"];
 /// Elements that are closed along with their parent.
 const LEFT_OPEN: &[&str] = &["a", "span", "li", "dd", "dt", "label", "rt", "rp", "rb"];
+
+/// Whether an element adds no depth even when it is never closed.
+pub(crate) fn is_never_nested(name: &str) -> bool {
+    is_void(name) || is_any(name, SELF_ENDING)
+}
 
 /// Whether elements nest deeper than `limit`.
 pub(crate) fn too_deep(html: &str, limit: usize) -> bool {
@@ -66,7 +69,7 @@ impl<'a> Open<'a> {
 
     fn start(&mut self, name: &'a str, self_closed: bool) -> bool {
         let foreign = self.foreign.is_some() || is_any(name, &["svg", "math"]);
-        if foreign && self_closed && !is_any(name, &["div", "span"]) || !foreign && is_any(name, NEVER_NESTED) {
+        if foreign && self_closed && !is_any(name, &["div", "span"]) || !foreign && is_never_nested(name) {
             return true;
         }
         if !foreign && is_any(name, &["td", "th", "tr", "caption"]) {

@@ -1,5 +1,6 @@
 //! Between HTML and plain text.
 
+use super::is_element;
 use super::token::{Token, is_any, tokens};
 use crate::entity;
 
@@ -57,6 +58,23 @@ pub(crate) fn visible_text(html: &str) -> String {
             _ => {}
         }
     }
+    text
+}
+
+/// The text of a title that may or may not be HTML. Tags count as such if one of HTML's is closed, or needs no closing.
+pub(crate) fn guess_text(title: &str) -> String {
+    let is_markup = |(token, source): (Token, &str)| match token {
+        Token::End(name) => is_element(name),
+        Token::Start(name) => {
+            source.ends_with('>') && (is_any(name, &["br"]) || is_element(name) && source.contains('='))
+        }
+        Token::Text | Token::Hidden => false,
+    };
+    if tokens(title).any(is_markup) {
+        return visible_text(title);
+    }
+    let mut text = String::with_capacity(title.len());
+    entity::decode_into(title, &mut text);
     text
 }
 

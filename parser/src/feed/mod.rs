@@ -1,0 +1,95 @@
+//! Feeds: RSS 0.90 to 2.0, RDF, Atom 0.3 and 1.0, and JSON Feed.
+//!
+//! A first pass mends the document and normalizes each item, whatever its dialect. That gives the fingerprint. Only
+//! the items that are not in the seen set go on, as plain Atom, to feed-rs and then to the sanitizer.
+
+mod atom;
+mod author;
+mod channel;
+mod entry;
+mod json;
+mod json_repair;
+mod text;
+
+use jiff::tz::TimeZone;
+use shinchaku_shared::message::Reading;
+use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::time::{self, Time};
+use url::Url;
+
+use crate::item::{Draft, Items};
+use crate::warnings::Warnings;
+use crate::{Input, date, encoding, html, link, refusal, xml};
+
+/// Reads a feed of any format.
+pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
+    let mut warnings = Warnings::default();
+    let text = encoding::decode(input.bytes, input.content_type, &mut warnings);
+    read_text(&text, input, warnings)?.ok_or_else(|| refusal::not_a("a feed", &text))
+}
+
+/// `None` if the decoded document is not a feed.
+pub(crate) fn read_text(text: &str, input: Input<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
+    let entries = Entries { input, zone: zone(input)?, items: Items::new(input), parser: atom::parser() };
+    if let Some(start) = json::start(text) {
+        if !text[..start].trim().is_empty() {
+            warnings.add(xml::OUTPUT_BEFORE);
+        }
+        return json::read(&text[start..], entries, warnings);
+    }
+    let text = xml::without_controls(text, &mut warnings);
+    channel::read(xml::Reader::new(&text, input.url, input.max_nesting, warnings), entries)
+}
+
+/// The zone of dates that name none.
+pub(crate) fn zone(input: Input<'_>) -> Result<TimeZone, Failure> {
+    let named = input.read_as.time_zone.as_deref().map(time::zone);
+    named.unwrap_or(Ok(TimeZone::UTC)).map_err(|cause| Failure::new(Reason::Unreadable, cause))
+}
+
+/// Reads a date, and warns of one that is there but cannot be read.
+pub(crate) fn read_date(text: &str, zone: &TimeZone, warnings: &mut Warnings) -> Option<Time> {
+    let time = date::parse(text, zone);
+    if time.is_none() && !text.trim().is_empty() {
+        warnings.add_example("dates that could not be read were left unknown", text);
+    }
+    time
+}
+
+/// Makes a link absolute, and warns of one that is there but cannot be used.
+fn read_link(text: &str, base: Option<&Url>, warnings: &mut Warnings) -> Option<String> {
+    let text = Some(text.trim()).filter(|text| !text.is_empty())?;
+    // Most links are absolute already, and feed-rs parses those of the new items.
+    if text.starts_with("https://") || text.starts_with("http://") {
+        return Some(text.to_owned());
+    }
+    let url = link::absolute(text, base);
+    if url.is_none() {
+        warnings.add_example("links that are unsafe or could not be made absolute were left out", text);
+    }
+    url.map(String::from)
+}
+
+/// Where the normalized items of one feed go.
+struct Entries<'a> {
+    input: Input<'a>,
+    zone: TimeZone,
+    items: Items<'a>,
+    parser: feed_rs::parser::Parser,
+}
+
+impl Entries<'_> {
+    fn add(&mut self, draft: Draft, warnings: &mut Warnings) -> Result<(), Failure> {
+        let limit = self.input.max_nesting;
+        if [&draft.summary, &draft.content].into_iter().flatten().any(|text| html::too_deep(text, limit)) {
+            warnings.add_line("deep", || {
+                format!("HTML that nests deeper than the limit of {limit} (SHINCHAKU_MAX_NESTING) was flattened")
+            });
+        }
+        let fingerprint = draft.fingerprint();
+        if !self.items.drop_if_seen(fingerprint) {
+            self.items.add_unseen(fingerprint, atom::parse(&self.parser, draft)?);
+        }
+        Ok(())
+    }
+}
