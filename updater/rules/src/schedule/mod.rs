@@ -1,15 +1,24 @@
-//! When to poll.
+//! When to poll. A [`History`] learns from each poll, and gives the [`Plan`] for the next.
+
+mod dates;
+mod history;
+mod plan;
+mod quiet;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use shinchaku_shared::message::Kind;
 use shinchaku_shared::time::Time;
 
-/// What a source's polls have taught us. It is stored as JSON and rewritten by every poll, so it stays small.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct History {}
+pub use history::History;
+pub use plan::Plan;
+
+// This module counts in whole seconds, which keeps a stored history short.
+const MINUTE: u64 = 60;
+const HOUR: u64 = 60 * MINUTE;
+const DAY: u64 = 24 * HOUR;
 
 /// What one poll showed.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +27,9 @@ pub enum Observation<'a> {
     Read {
         /// The date of each distinct item, in no order. Empty for a sitemap, which is no window.
         dates: &'a [Option<Time>],
+        /// How many items have arrived since the poll before, those that a hub has pushed included.
         new: u64,
+        /// Whether the window may have passed by since the poll before.
         gap: bool,
         /// From `ttl` or `sy:updatePeriod`.
         update_period: Option<Duration>,
@@ -40,29 +51,12 @@ pub struct Policy {
     pub pushed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Plan {
-    pub interval: Duration,
-    /// Why, in a few words.
-    pub reason: &'static str,
-    /// How long an entry stays in the document.
-    pub window: Option<Duration>,
-    pub warning: Option<String>,
+/// Seconds since 1970; zero for anything earlier.
+fn seconds(time: Time) -> u64 {
+    time.since(Time(0)).as_secs()
 }
 
-impl History {
-    /// Learns from a poll. `fresh_for` is from `Cache-Control` or `Expires`.
-    pub fn observe(&mut self, _at: Time, _observation: Observation<'_>, _fresh_for: Option<Duration>) {}
-
-    /// The plan that follows from the last observation.
-    pub fn plan(&self, policy: Policy) -> Plan {
-        Plan { interval: policy.every.unwrap_or(Duration::from_secs(3600)), reason: "", window: None, warning: None }
-    }
-}
-
-impl Plan {
-    /// When to poll after a poll at `at`. `jitter` is a random number from 0 to 1.
-    pub fn next(&self, at: Time, _jitter: f64) -> Time {
-        at + self.interval
-    }
+/// `value * numerator / denominator`, without overflow or division by zero.
+fn scale(value: u64, numerator: u64, denominator: u64) -> u64 {
+    u64::try_from(u128::from(value) * u128::from(numerator) / u128::from(denominator.max(1))).unwrap_or(u64::MAX)
 }
