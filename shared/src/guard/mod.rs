@@ -1,0 +1,120 @@
+//! The address guard: keeps requests that outsiders can steer away from loopback, private and link-local addresses.
+
+mod explain;
+mod ranges;
+mod trust;
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use ipnet::IpNet;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use url::{Host, Url};
+
+pub use self::explain::explain;
+use self::ranges::Range;
+use crate::outcome::{Failure, Reason};
+
+/// Which private addresses may be reached: the setting `ALLOW_PRIVATE`.
+#[derive(Clone, Debug, Default)]
+pub struct Guard {
+    everything: bool,
+    networks: Arc<[IpNet]>,
+}
+
+impl std::str::FromStr for Guard {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "1" => Ok(Guard::open()),
+            "false" | "no" | "none" | "0" => Ok(Guard::default()),
+            list => {
+                let networks = list.split([',', ' ']).filter(|word| !word.is_empty()).map(network);
+                Ok(Guard { everything: false, networks: networks.collect::<Result<_, _>>()? })
+            }
+        }
+    }
+}
+
+fn network(word: &str) -> Result<IpNet, String> {
+    word.parse().or_else(|_| word.parse::<IpAddr>().map(IpNet::from)).map_err(|_| {
+        format!("{word:?} is not a network; write true, or networks with commas between them: 10.0.0.0/8,fd00::/8")
+    })
+}
+
+impl Guard {
+    /// A guard that refuses nothing, for a request to the one host that a person has allowed.
+    pub fn open() -> Guard {
+        Guard { everything: true, ..Guard::default() }
+    }
+
+    /// Refuses a URL whose host is a forbidden IP address. Such hosts skip DNS, so call this before every request.
+    pub fn check(&self, url: &Url) -> Result<(), Failure> {
+        literal(url).map_or(Ok(()), |address| self.admit(address))
+    }
+
+    /// A client that refuses forbidden addresses after DNS, follows no redirect and uses no proxy.
+    /// It is cheap to build: all clients share one set of trusted certificates.
+    pub fn client(&self) -> reqwest::ClientBuilder {
+        reqwest::Client::builder()
+            .no_proxy()
+            .redirect(reqwest::redirect::Policy::none())
+            .dns_resolver(Resolver(self.clone()))
+            .tls_backend_preconfigured(trust::config())
+    }
+
+    fn admit(&self, address: IpAddr) -> Result<(), Failure> {
+        let listed = |network: &IpNet| network.contains(&address) || network.contains(&address.to_canonical());
+        match Range::of(address) {
+            Some(range) if !self.everything && !self.networks.iter().any(listed) => Err(Failure::new(
+                Reason::PrivateAddress,
+                format!("{address} is a {range} address; to reach it, list its network in SHINCHAKU_ALLOW_PRIVATE"),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Those of a name's addresses that may be reached. Only these are connected to, so no second lookup can differ.
+    fn sift(&self, name: &str, mut addresses: Vec<SocketAddr>) -> Result<Vec<SocketAddr>, Failure> {
+        let refusal = addresses.iter().find_map(|address| self.admit(address.ip()).err());
+        addresses.retain(|address| self.admit(address.ip()).is_ok());
+        match refusal {
+            _ if !addresses.is_empty() => Ok(addresses),
+            Some(refusal) => Err(Failure { message: format!("{name} is refused: {refusal}"), ..refusal }),
+            None => Err(Failure::new(Reason::Dns, format!("the name {name} has no address"))),
+        }
+    }
+}
+
+struct Resolver(Guard);
+
+impl Resolve for Resolver {
+    fn resolve(&self, name: Name) -> Resolving {
+        let guard = self.0.clone();
+        Box::pin(async move {
+            let name = name.as_str();
+            let found = tokio::net::lookup_host((name, 0)).await.map_err(|error| {
+                let cause = error.to_string().replace("failed to lookup address information: ", "");
+                Failure::new(Reason::Dns, format!("the name {name} cannot be looked up: {cause}"))
+            })?;
+            Ok(Box::new(guard.sift(name, found.collect())?.into_iter()) as Addrs)
+        })
+    }
+}
+
+fn literal(url: &Url) -> Option<IpAddr> {
+    match url.host()? {
+        Host::Ipv4(address) => Some(address.into()),
+        Host::Ipv6(address) => Some(address.into()),
+        Host::Domain(_) => None,
+    }
+}
+
+/// Whether the host is `localhost`, or a loopback or private IP address: one that a person allows by typing it.
+pub fn is_typed_private(url: &Url) -> bool {
+    crate::address::host(url) == "localhost"
+        || matches!(literal(url).and_then(Range::of), Some(Range::Loopback | Range::Private))
+}
+
+#[cfg(test)]
+mod tests;
