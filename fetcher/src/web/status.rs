@@ -23,7 +23,7 @@ pub(super) fn refusal(response: &Response, page: &[u8]) -> Failure {
     let (status, page) = (response.status, &page[..page.len().min(INSPECTED_BYTES)]);
     let answered = format!("the server answered {}", words(status));
     let may_be_challenge = !matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE);
-    let is_challenge = announces_challenge(response) || may_be_challenge && page.starts_with(b"CAPTCHA");
+    let is_challenge = announces_challenge(response) || may_be_challenge && shinchaku_parser::page::is_challenge(page);
     let (reason, message) = match (status.as_u16(), headers::retry_after(&response.headers)) {
         _ if is_challenge => (
             Reason::Challenge,
