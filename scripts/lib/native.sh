@@ -1,0 +1,92 @@
+# shellcheck shell=bash
+# The services as processes of this machine. Sourced by scripts/services, which sets `dir`.
+: "${dir:?}"
+
+# Debian keeps the real programs off the PATH. Its rabbitmq-server there is a wrapper that serves the system's instance.
+for folder in /usr/lib/postgresql/*/bin /usr/lib/rabbitmq/bin; do
+  [[ ! -d $folder ]] || PATH=$folder:$PATH
+done
+
+native_installed() {
+  type rabbitmq-server epmd redis-server initdb >/dev/null 2>&1
+}
+
+# When a process started, which tells it from a later one with the same id. Nothing for one that has ended.
+birth() {
+  if [[ -d /proc/self ]]; then
+    sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" { print $20 }'
+  else
+    ps -o lstart= -p "$1" | xargs
+  fi
+}
+
+# launch NAME COMMAND…: runs it in the background, in a process group of its own.
+launch() {
+  set -m
+  "${@:2}" &
+  echo "$! $(birth $!)" >"$dir/$1.pid"
+  set +m
+}
+
+native_pid() {
+  local pid born
+  [[ -f $dir/$1.pid ]] && read -r pid born <"$dir/$1.pid" && [[ -n $born && $(birth "$pid") == "$born" ]] && echo "$pid"
+}
+
+native_running() { native_pid "$1" >/dev/null; }
+
+native_log() { cat "$dir/$1.log"; }
+
+native_start_rabbitmq() (
+  home=$dir/rabbitmq
+  cd "$home" || exit
+  echo '[].' >plugins
+  cat >rabbitmq.conf <<END
+listeners.tcp.1 = 127.0.0.1:$(setting rabbitmq-port)
+load_definitions = $home/definitions.json
+END
+  export HOME=$home RABBITMQ_NODENAME=shinchaku@localhost RABBITMQ_CONF_ENV_FILE=$home/none RABBITMQ_LOGS=-
+  export RABBITMQ_CONFIG_FILE=$home/rabbitmq.conf RABBITMQ_ENABLED_PLUGINS_FILE=$home/plugins
+  export RABBITMQ_MNESIA_BASE=$home/data RABBITMQ_LOG_BASE=$home ERL_EPMD_ADDRESS=127.0.0.1
+  export RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='-kernel inet_dist_use_interface {127,0,0,1} -start_epmd false'
+  ERL_EPMD_PORT=$(setting epmd-port) RABBITMQ_DIST_PORT=$(setting erlang-port)
+  export ERL_EPMD_PORT RABBITMQ_DIST_PORT
+  native_running epmd || launch epmd epmd
+  launch rabbitmq rabbitmq-server
+)
+
+native_start_redis() (
+  cd "$dir/redis" || exit
+  printf '%s\n' 'bind 127.0.0.1' "port $(setting redis-port)" "requirepass $(setting password)" 'save ""' >redis.conf
+  launch redis redis-server ./redis.conf
+)
+
+native_start_postgres() (
+  cd "$dir/postgres" || exit
+  as_owner=(env)
+  if [[ ! -d data ]]; then setting password >secret; fi
+  # PostgreSQL refuses to run as root.
+  if ((EUID == 0)); then
+    chown -R nobody .
+    as_owner=(setpriv --reuid nobody --regid "$(id -g nobody)" --clear-groups)
+  fi
+  [[ -d data ]] ||
+    "${as_owner[@]}" initdb -D data -U shinchaku --pwfile secret -A scram-sha-256 -E UTF8 --no-locale --no-sync || exit
+  rm -f data/postmaster.pid
+  launch postgres "${as_owner[@]}" postgres -D data -h 127.0.0.1 -p "$(setting postgres-port)" -k '' -N 400
+)
+
+native_postgres_ready() { pg_isready -q -h 127.0.0.1 -p "$(setting postgres-port)" -U shinchaku -d postgres; }
+
+native_kill() {
+  local pid
+  pid=$(native_pid "$1") || return 0
+  # PostgreSQL's processes are each in a group of their own. SIGQUIT ends them all without a checkpoint.
+  if [[ $1 == postgres ]]; then kill -QUIT "$pid"; else kill -KILL -- "-$pid"; fi
+  while native_running "$1"; do sleep 0.1; done
+}
+
+native_stop() {
+  local service
+  for service in "$@" epmd; do native_kill "$service"; done
+}
