@@ -121,3 +121,64 @@ fn leave_out_unlisted(reading: &mut Reading, document: &Document, settings: &Set
     reading.items.retain(|item| keep(item.link.as_deref().unwrap_or_default()));
     reading.children.retain(|child| keep(child.url.as_str()));
 }
+
+#[cfg(test)]
+mod tests {
+    use shinchaku_shared::body::Body;
+    use shinchaku_shared::ids::PollId;
+    use shinchaku_shared::message::{Fetch, Parked, ReadAs, Skipped, Ticket};
+    use shinchaku_shared::process::Shutdown;
+
+    use super::*;
+
+    fn settings() -> Settings {
+        Settings::from_flags([]).unwrap()
+    }
+
+    fn document(poll: i64, kind: Kind, body: &'static str) -> Document {
+        let (source, source_added, target, stamp, options, deadline) = Default::default();
+        Document {
+            ticket: Ticket { poll: PollId(poll), source, source_added, target, stamp, options, deadline },
+            url: "https://example.com/list".parse().unwrap(),
+            read_as: ReadAs { kind, select: Some("li".into()), ..ReadAs::default() },
+            fetch: Fetch::default(),
+            body: Body::plain(body),
+            seen: Vec::new(),
+            robots: Some("User-agent: *\nDisallow: /private/".into()),
+        }
+    }
+
+    #[test]
+    fn a_sitemaps_foreign_and_disallowed_urls_are_counted_and_left_out() {
+        let body = "https://example.com/a\nhttps://example.com/private/b\nhttps://other.example/c\n";
+        let Finding::Read(reading) = report(document(1, Kind::Sitemap, body), &settings()).finding else { panic!() };
+        assert_eq!((reading.items.len(), reading.skipped), (1, Skipped { robots: 1, host: 1 }));
+    }
+
+    #[test]
+    fn a_wall_in_place_of_a_feed_is_a_challenge_with_its_evidence() {
+        let wall = "<html><title>Just a moment...</title></html>";
+        let report = report(document(1, Kind::Feed, wall), &settings());
+        assert!(matches!(report.finding, Finding::Failed(Failure { reason: Reason::Challenge, .. })));
+        assert_eq!(report.fetch.excerpt.as_deref(), Some(wall));
+    }
+
+    #[tokio::test]
+    async fn a_panic_parks_its_document_and_the_worker_goes_on() {
+        let stage = Stage::in_process(Arc::new(settings()), Shutdown::new());
+        let worker = tokio::spawn(serve(stage.clone(), |document, settings| {
+            assert!(document.ticket.poll != PollId(1), "a fault in the parser");
+            report(document, settings)
+        }));
+        stage.queue.send(&document(1, Kind::Page, "")).await.unwrap();
+        let (parked, _ack) = stage.queue.inbox::<Parked>(1).next().await;
+        assert!(parked.cause.contains("a fault in the parser"), "{}", parked.cause);
+
+        stage.queue.send(&document(2, Kind::Page, "<li><a href=/1>One</a>")).await.unwrap();
+        let (report, _ack) = stage.queue.inbox::<Report>(1).next().await;
+        assert_eq!(report.ticket.poll, PollId(2));
+        assert!(matches!(report.finding, Finding::Read(reading) if reading.items.len() == 1));
+        stage.shutdown.cancel();
+        worker.await.unwrap();
+    }
+}

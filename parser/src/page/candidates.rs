@@ -161,6 +161,9 @@ fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anc
     if places[anchor].0 == 1 {
         paths.push(Piece { css: "a:first-of-type".into(), cost: 6 });
     }
+    if (2..=4).contains(&places[anchor].0) {
+        paths.push(Piece { css: format!("a:nth-of-type({})", places[anchor].0), cost: 9 });
+    }
     if places[anchor].1 {
         paths.push(Piece { css: "a:last-of-type".into(), cost: 7 });
     }
@@ -184,6 +187,9 @@ fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anc
     {
         let around = |name: &Piece| (outer, Piece { css: format!("{} a", name.css), cost: name.cost + 1 });
         tails.extend(names[outer].iter().map(around));
+        if page[outer].is(&["h1", "h2", "h3", "h4"]) {
+            tails.push(around(&Piece { css: ":is(h1, h2, h3, h4)".into(), cost: 4 }));
+        }
     }
     tails
 }

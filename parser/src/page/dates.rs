@@ -10,8 +10,10 @@ use crate::date;
 
 /// How many bytes beside a row are searched for a date that is its sibling.
 const BESIDE: usize = 600;
-/// How many characters may stand with a date, such as "Published on", before it is part of a sentence.
-const LABEL: usize = 16;
+/// How many characters on either side of a date tell whether it is part of a sentence.
+const CONTEXT: usize = 24;
+/// What Japanese puts right after a date to say that it is a page's own.
+const SUFFIXES: [&str; 5] = ["更新", "掲載", "公開", "発表", "付"];
 
 /// How sure it is that a date is the date of its row; surest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +23,8 @@ pub(super) enum Standing {
     Alone,
     /// At the start or the end of longer text, and set off from it.
     Aside,
+    /// After words such as "Posted on". In a headline those are what the article is about.
+    Labelled,
     /// In a sentence, which may be about another day.
     Mentioned,
 }
@@ -59,7 +63,7 @@ impl Dates {
     /// The surest date in `text`. What the headline merely mentions is not one.
     pub(super) fn best(&self, text: Range<usize>, headline: &Range<usize>) -> Option<&Date> {
         let in_headline = |date: &Date| headline.contains(&date.text.start);
-        (self.within(text).filter(|date| date.standing < Standing::Mentioned || !in_headline(date)))
+        (self.within(text).filter(|date| date.standing < Standing::Labelled || !in_headline(date)))
             .min_by_key(|date| (date.time.is_none(), date.standing, in_headline(date)))
     }
 
@@ -73,7 +77,7 @@ impl Dates {
             .map(|(headline, row)| self.best(page[*row].text.clone(), &page[*headline].text))
             .collect();
         // Where rows hold their own dates, one that has none does not borrow from the heading above the list.
-        let own = inside.iter().flatten().filter(|date| date.standing <= Standing::Alone).count();
+        let own = inside.iter().flatten().filter(|date| date.standing < Standing::Mentioned).count();
         let siblings = count(side) > own;
         let mut dates: Vec<Option<&Date>> = Vec::with_capacity(rows.len());
         for (at, row) in rows.iter().enumerate() {
@@ -117,15 +121,17 @@ fn declared(page: &Outline<'_>, index: Index, zone: &TimeZone) -> Option<Time> {
 }
 
 fn standing(text: &str, date: &Range<usize>) -> Standing {
-    let before: Vec<char> = text[..date.start].chars().rev().take_while(|c| *c != EDGE).take(LABEL + 1).collect();
-    let after: Vec<char> = text[date.end..].chars().take_while(|c| *c != EDGE).take(LABEL + 1).collect();
-    let words = |side: &[char]| side.iter().filter(|c| c.is_alphanumeric()).count();
-    // Japanese sets nothing between a date and the sentence that is about it.
-    let set_off = |side: &[char]| words(side) <= 3 || side.first().is_none_or(|c| !c.is_alphanumeric());
-    match (words(&before), words(&after)) {
-        _ if !set_off(&before) || !set_off(&after) => Standing::Mentioned,
-        (_, 0..=3) if before.len() <= LABEL => Standing::Alone,
-        (0, _) | (_, 0) => Standing::Aside,
-        _ => Standing::Mentioned,
+    let before: String = text[..date.start].chars().rev().take_while(|c| *c != EDGE).take(CONTEXT).collect();
+    let after: String = text[date.end..].chars().take_while(|c| *c != EDGE).take(CONTEXT).collect();
+    let after = SUFFIXES.iter().find_map(|suffix| after.strip_prefix(suffix)).unwrap_or(&after);
+    let has_words = |side: &str| side.contains(char::is_alphanumeric);
+    let follows_word = before.trim_start().starts_with(char::is_alphanumeric);
+    let runs_on = after.trim_start().starts_with(char::is_lowercase) || after.starts_with(char::is_alphanumeric);
+    match (has_words(&before), has_words(after)) {
+        (false, false) => Standing::Alone,
+        _ if after.starts_with(char::is_alphanumeric) => Standing::Mentioned,
+        (false, true) | (true, false) if !follows_word && !runs_on => Standing::Aside,
+        (true, true) if follows_word && runs_on && before.chars().count() == CONTEXT => Standing::Mentioned,
+        _ => Standing::Labelled,
     }
 }

@@ -25,9 +25,21 @@ struct Link {
     target: Digest,
     /// The tags from the root down to it.
     path: Digest,
+    /// The same, but equal for the headings of all `article` elements: a lead story is set apart from the rest.
+    kind: Digest,
+    is_heading: bool,
     /// From 0 to 1: how much its text is like a headline.
     wording: f64,
     merit: f64,
+    /// Whether the same words lead to the same place elsewhere on the page, as in menus at the top and the foot.
+    is_echoed: bool,
+}
+
+/// The links of one shape within a set.
+#[derive(Default)]
+struct Share {
+    merit: f64,
+    links: f64,
 }
 
 struct Ranked {
@@ -38,8 +50,9 @@ struct Ranked {
 /// Selectors for the page's plausible lists, best first.
 pub(super) fn selectors(page: &Outline<'_>, dates: &Dates) -> Vec<String> {
     let weights: Vec<f64> = page.elements.iter().map(|element| roles::weight(page, element)).collect();
-    let links: HashMap<Index, Link> =
+    let mut links: HashMap<Index, Link> =
         (0..page.elements.len()).filter_map(|index| Some((index, link(page, dates, &weights, index)?))).collect();
+    mark_echoes(page, &mut links);
     let mut ranked: Vec<Ranked> = (candidates::all(page).into_iter())
         .filter_map(|candidate| Some(Ranked { score: score(page, dates, &links, &candidate)?, candidate }))
         .collect();
@@ -60,7 +73,7 @@ pub(super) fn selectors(page: &Outline<'_>, dates: &Dates) -> Vec<String> {
 
 fn link(page: &Outline<'_>, dates: &Dates, weights: &[f64], anchor: Index) -> Option<Link> {
     let url = page[anchor].link.as_ref()?;
-    let text = title::of(page, dates, anchor);
+    let text = title::of(page, dates, anchor, None);
     let has_text = page.text_of(anchor).contains(char::is_alphanumeric);
     let wording = match title::width(&text) as f64 {
         _ if title::is_pointer(&text) || !text.contains(char::is_alphabetic) => 0.0,
@@ -84,12 +97,27 @@ fn link(page: &Outline<'_>, dates: &Dates, weights: &[f64], anchor: Index) -> Op
         (roles::is_to_itself(page, anchor), 0.05),
         (is_in_sentence(page, anchor), 0.3),
     ];
+    let path = Digest::of_parts(page.upwards(anchor).map(|outer| &page[outer].name));
+    let heads_article = is_heading && page.upwards(anchor).take(5).any(|outer| page[outer].is(&["article"]));
     Some(Link {
         target: Digest::of(&url[..Position::AfterQuery]),
-        path: Digest::of_parts(page.upwards(anchor).map(|outer| &page[outer].name)),
+        path,
+        kind: if heads_article { Digest::default() } else { path },
+        is_heading,
         wording: if is_heading && wording > 0.0 { wording.max(0.6) } else { wording },
         merit: worst * best * product(signs),
+        is_echoed: false,
     })
+}
+
+fn mark_echoes(page: &Outline<'_>, links: &mut HashMap<Index, Link>) {
+    let mut counts: HashMap<(Digest, &str), usize> = HashMap::new();
+    for (anchor, link) in links.iter() {
+        *counts.entry((link.target, page.text_of(*anchor))).or_default() += 1;
+    }
+    for (anchor, link) in links {
+        link.is_echoed = counts[&(link.target, page.text_of(*anchor))] > 1;
+    }
 }
 
 fn is_in_sentence(page: &Outline<'_>, anchor: Index) -> bool {
@@ -106,7 +134,7 @@ fn score(page: &Outline<'_>, dates: &Dates, links: &HashMap<Index, Link>, candid
     let rows = rows::around(page, &anchors);
     let dated = dates.of_rows(page, &anchors, &rows);
     let mut targets = HashSet::new();
-    let mut paths: HashMap<Digest, f64> = HashMap::new();
+    let mut shapes: [HashMap<(Digest, bool), Share>; 2] = Default::default();
     let mut total = 0.0;
     for ((anchor, row), date) in anchors.iter().zip(&rows).zip(&dated) {
         let link = &links[anchor];
@@ -116,23 +144,35 @@ fn score(page: &Outline<'_>, dates: &Dates, links: &HashMap<Index, Link>, candid
         let teaser = page[*row].text.len().saturating_sub(page[*anchor].text.len()) as f64;
         let has_date = date.is_some_and(|date| date.standing < Standing::Mentioned);
         // A row may have its headline as text, and link with "PDF" or "Read more".
-        let wording = if link.wording == 0.0 && teaser > 30.0 { 0.3 } else { link.wording.max(0.02) };
-        total += wording * link.merit * (1.0 + (teaser / 400.0).min(0.5)) * product([(has_date, 2.0)]);
-        *paths.entry(link.path).or_default() += 1.0;
+        let wording = if link.wording == 0.0 && teaser > 30.0 { 0.5 } else { link.wording.max(0.02) };
+        let is_bare = !has_date && !link.is_heading && teaser < 30.0;
+        let signs = [(has_date, 3.0), (is_bare && link.is_echoed, 0.3)];
+        let merit = wording * link.merit * (1.0 + (teaser / 400.0).min(0.5)) * product(signs);
+        total += merit;
+        for (shapes, shape) in shapes.iter_mut().zip([link.path, link.kind]) {
+            let share = shapes.entry((shape, has_date)).or_default();
+            (share.merit, share.links) = (share.merit + merit, share.links + 1.0);
+        }
     }
     let size = targets.len() as f64;
     let merit = total / size;
     let least = match targets.len() {
-        1 if dated[0].is_some() && page[rows[0]].is(&["li", "dd", "dt", "tr"]) => 3.0 * LEAST_MERIT,
+        1 if dated[0].is_some() && page[rows[0]].is(&["li", "dd", "dt", "tr"]) => 4.0 * LEAST_MERIT,
         1 => return None,
         2 => 1.5 * LEAST_MERIT,
         _ => LEAST_MERIT,
     };
-    let uniformity = paths.values().copied().fold(0.0, f64::max) / size;
+    let leading = |shapes: &HashMap<_, Share>| {
+        shapes
+            .values()
+            .max_by(|a, b| a.merit.total_cmp(&b.merit).then(a.links.total_cmp(&b.links)))
+            .map_or(0.0, |share| share.links)
+    };
+    let uniformity = shapes.iter().map(leading).sum::<f64>() / 2.0 / size;
     let repeats = size / candidate.anchors.len() as f64;
     let steadiness = 1.0 - 0.004 * f64::from(candidate.cost);
     let extent = size.min(FULL_SIZE).powf(0.7) * (size / FULL_SIZE).max(1.0).powf(0.35);
-    (merit >= least).then(|| merit * extent * (0.4 + 0.6 * uniformity) * repeats.powf(0.5) * steadiness)
+    (merit >= least).then(|| merit * extent * (0.25 + 0.75 * uniformity) * repeats.powf(0.5) * steadiness)
 }
 
 /// The product of the factors whose sign is present.

@@ -22,7 +22,8 @@ const INDEX_SEGMENTS: &[&str] = &["tag", "tags", "category", "categories", "cat"
 pub(super) fn weight(page: &Outline<'_>, element: &Element<'_>) -> f64 {
     let role = element.attribute("role").unwrap_or_default();
     // A wrapper of most of the page is often named for the layout, as in `content-sidebar-wrap`.
-    let is_part = element.text.len() * 3 < page.text.len() * 2 && !element.is(&["html", "body"]);
+    let is_part =
+        (element.words.len() == 1 || element.text.len() * 3 < page.text.len() * 2) && !element.is(&["html", "body"]);
     let in_article = || {
         element
             .parent
@@ -49,17 +50,24 @@ fn has_many_links(page: &Outline<'_>, element: &Element<'_>) -> bool {
     inner.filter(|inner| inner.is(&["li", "nav"])).nth(2).is_some()
 }
 
-/// Whether a link leads to a tag, a category, an author or another page of the list.
+/// Whether a link leads to a tag, a category, an author, a month or another page of the list.
 pub(super) fn is_index_link(page: &Outline<'_>, anchor: Index) -> bool {
     let Some(link) = &page[anchor].link else { return false };
     let rel = page[anchor].attribute("rel").unwrap_or_default();
-    let mut last_segments = link.path().trim_end_matches('/').rsplit('/').take(2);
+    let last_segments: Vec<&str> = link.path().trim_end_matches('/').rsplit('/').take(2).collect();
     let only_parameter = link.query().filter(|query| !query.contains('&')).and_then(|query| query.split('=').next());
+    let is_month = match last_segments[..] {
+        [month, year] => {
+            month.len() <= 2 && year.len() == 4 && year.parse::<u16>().is_ok() && page.text_of(anchor).contains(year)
+        }
+        _ => false,
+    };
     // Some sites keep their articles under such a path, but then the link says more than a name.
     let is_name = super::title::width(page.text_of(anchor)) < 28;
     rel.split_ascii_whitespace().any(|rel| ["tag", "category", "author", "next", "prev"].contains(&rel))
         || is_name
-            && (last_segments.any(|segment| INDEX_SEGMENTS.contains(&segment))
+            && (is_month
+                || last_segments.iter().any(|segment| INDEX_SEGMENTS.contains(segment))
                 || only_parameter.is_some_and(|name| INDEX_SEGMENTS.contains(&name))
                 || (!page[anchor].text.is_empty() && page[anchor].is_called(&["cat", "category", "tag", "author"])))
 }

@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use shinchaku_shared::time::Time;
 use url::Url;
 
-use super::dates::Dates;
+use super::dates::{Date, Dates};
 use super::outline::{EDGE, Index, Outline};
 use super::{roles, title};
 use crate::date;
@@ -48,7 +48,7 @@ impl Reader<'_> {
                 Some(titles) => (self.part(titles, items[at], rows[at]))
                     .map(|title| title::visible(page, page[title].text.clone(), &mut []))
                     .unwrap_or_default(),
-                None => self.title(rows[at], headlines[at]),
+                None => self.title(rows[at], headlines[at], dates[at]),
             },
             published: match &self.parts.date {
                 Some(dates) => self.part(dates, items[at], rows[at]).and_then(|date| self.date(date)),
@@ -94,15 +94,15 @@ impl Reader<'_> {
         })
     }
 
-    fn title(&self, row: Index, anchor: Index) -> String {
+    fn title(&self, row: Index, anchor: Index, date: Option<&Date>) -> String {
         let page = self.page;
         let same_link =
             page.subtree(row).filter(|other| page[*other].link.is_some() && page[*other].link == page[anchor].link);
         let with_text =
             [anchor].into_iter().chain(same_link).filter(|it| page.text_of(*it).contains(char::is_alphanumeric));
-        let own = title::of(page, self.dates, anchor);
+        let own = title::of(page, self.dates, anchor, date);
         let rest_of_row = || title::visible(page, page[row].text.clone(), &mut self.beside_headline(row, anchor));
-        (with_text.chain(title::heading(page, row)).map(|source| title::of(page, self.dates, source)))
+        (with_text.chain(title::heading(page, row)).map(|source| title::of(page, self.dates, source, date)))
             .chain([own.clone()])
             .chain(std::iter::once_with(rest_of_row))
             .find(|text| !title::is_pointer(text))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::dates::{Dates, Standing};
+use super::dates::{Date, Dates, Standing};
 use super::outline::{EDGE, Index, Outline};
 use crate::html::collapse;
 
@@ -22,7 +22,7 @@ const POINTERS: &[&str] = &[
 const MAX_CHARACTERS: usize = 300;
 
 /// The headline that this element gives; empty if it has none.
-pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index) -> String {
+pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index, row_date: Option<&Date>) -> String {
     let index = heading(page, index).unwrap_or(index);
     let whole = page[index].text.clone();
     let length = visible(page, whole.clone(), &mut []).chars().count();
@@ -33,10 +33,10 @@ pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index) -> String {
     };
     let mut left_out: Vec<_> =
         page.subtree(index).skip(1).filter(is_label).map(|inner| page[inner].text.clone()).collect();
-    let own_date = dates
-        .best(whole.clone(), &whole)
-        .filter(|date| date.standing < Standing::Aside || starts(page, &whole, &date.text));
-    left_out.extend(own_date.map(|date| date.text.clone()));
+    let stands_apart = |date: &&Date| date.standing <= Standing::Alone;
+    let own_date = row_date.filter(|date| whole.contains(&date.text.start) && date.text.end <= whole.end);
+    let own_date = own_date.or_else(|| dates.best(whole.clone(), &whole).filter(stands_apart));
+    left_out.extend(own_date.map(|date| with_brackets(page, date.text.clone())));
     let title = visible(page, whole, &mut left_out);
     if !title.is_empty() {
         return title;
@@ -74,9 +74,11 @@ pub(super) fn visible(page: &Outline<'_>, whole: Range<usize>, left_out: &mut [R
     left_out.sort_by_key(|range| range.start);
     let (mut text, mut from) = (String::new(), whole.start);
     for range in left_out.iter().chain([&(whole.end..whole.end)]) {
-        text.extend(page.text[from..range.start.max(from)].chars().filter(|c| *c != EDGE).take(MAX_CHARACTERS * 2));
+        text.extend(
+            page.text[from..range.start.clamp(from, whole.end)].chars().filter(|c| *c != EDGE).take(MAX_CHARACTERS * 2),
+        );
         text.push(' ');
-        from = from.max(range.end);
+        from = range.end.clamp(from, whole.end);
     }
     let line = collapse(&text);
     let line = if left_out.is_empty() {
@@ -90,6 +92,9 @@ pub(super) fn visible(page: &Outline<'_>, whole: Range<usize>, left_out: &mut [R
     }
 }
 
-fn starts(page: &Outline<'_>, whole: &Range<usize>, part: &Range<usize>) -> bool {
-    !page.text[whole.start..part.start].contains(|c| c != ' ' && c != EDGE)
+fn with_brackets(page: &Outline<'_>, part: Range<usize>) -> Range<usize> {
+    let (before, after) = (&page.text[..part.start], &page.text[part.end..]);
+    let pairs = [("(", ")"), ("[", "]"), ("（", "）"), ("【", "】")];
+    let pair = pairs.iter().find(|(open, close)| before.ends_with(open) && after.starts_with(close));
+    pair.map_or(part.clone(), |(open, close)| part.start - open.len()..part.end + close.len())
 }
