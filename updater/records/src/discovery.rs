@@ -83,9 +83,14 @@ impl From<message::Discovery> for Discovery {
             select: way.select,
             preview: way.preview.into_iter().map(preview).collect(),
         });
-        let tried = found.tried.into_iter().map(|message::Tried { url, status, content_type, bytes, verdict, .. }| {
-            Tried { url, status, content_type, bytes, verdict }
-        });
+        let tried =
+            found.tried.into_iter().map(|message::Tried { url, status, content_type, bytes, verdict, .. }| Tried {
+                url,
+                status,
+                content_type,
+                bytes,
+                verdict,
+            });
         Discovery { candidates: candidates.collect(), tried: tried.collect() }
     }
 }

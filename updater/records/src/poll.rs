@@ -6,7 +6,8 @@ use shinchaku_shared::outcome::{Blame, Outcome, Reason, RobotsDecision};
 use shinchaku_shared::time::Time;
 
 /// What one job, or one push, came to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Poll {
     pub id: PollId,
     /// For a child sitemap or an archive page: the source's own poll, which includes its counts.
@@ -50,35 +51,7 @@ pub struct Poll {
 impl Poll {
     /// The record of a job that has not ended.
     pub fn begun(id: PollId, source: SourceId, url: Option<String>, at: Time) -> Poll {
-        Poll {
-            id,
-            parent: None,
-            source,
-            url,
-            at,
-            done: false,
-            outcome: None,
-            reason: None,
-            message: None,
-            status: None,
-            content_type: None,
-            bytes: None,
-            root: None,
-            items: None,
-            new: 0,
-            updated: 0,
-            matched: 0,
-            skipped: 0,
-            gap: None,
-            robots: None,
-            blame: None,
-            warnings: Vec::new(),
-            fetcher: None,
-            milliseconds: None,
-            excerpt: None,
-            pushed: false,
-            polls: 1,
-        }
+        Poll { id, source, url, at, polls: 1, ..Poll::default() }
     }
 
     /// Whether it told what the source holds.

@@ -1,0 +1,269 @@
+//! Pairs a document's items with stored entries.
+
+use std::collections::{HashMap, HashSet};
+
+use shinchaku_shared::ids::{Cursor, Digest};
+use shinchaku_shared::message::{Item, Reading};
+
+use super::{Change, Identity, Keys, Memory, Scheme, Slot, Standing, Verdict, Write, edit};
+
+/// The stored entries of the source that [`Matching::decide`] has to see: those with any of these keys.
+#[derive(Debug, Default)]
+pub struct Wanted {
+    pub id_keys: Vec<Digest>,
+    pub content_keys: Vec<Digest>,
+    pub cursors: Vec<Cursor>,
+}
+
+pub struct Matching<'a> {
+    items: &'a [Item],
+    memory: &'a Memory,
+    scheme: Scheme,
+    standing: Standing,
+    /// The items that are just as they were in the document before, whether or not the parser dropped them.
+    unchanged: Vec<&'a Slot>,
+    /// The others, each once, in document order.
+    fresh: Vec<Fresh>,
+    spoiled: Vec<Digest>,
+}
+
+struct Fresh {
+    item: usize,
+    fingerprint: Digest,
+    keys: Keys,
+    content: Digest,
+    /// Its id, if that is usable.
+    id: Option<Digest>,
+    /// The earlier of `fresh` that has the same link or id, and speaks for this one.
+    twin: Option<usize>,
+}
+
+impl<'a> Matching<'a> {
+    pub fn new(reading: &'a Reading, memory: &'a Memory, scheme: Scheme, standing: Standing) -> Self {
+        let mut distinct = HashSet::new();
+        let dropped = reading.dropped.iter().filter(|fingerprint| distinct.insert(**fingerprint));
+        let mut unchanged: Vec<&Slot> = dropped.filter_map(|fingerprint| memory.slot(*fingerprint)).collect();
+        let mut fresh = Vec::new();
+        for (index, item) in reading.items.iter().enumerate().filter(|(_, item)| distinct.insert(item.fingerprint)) {
+            let known = memory.slot(item.fingerprint).filter(|_| standing != Standing::Reread);
+            unchanged.extend(known);
+            if known.is_none() {
+                let keys = Keys::of(item, scheme);
+                let (fingerprint, content) = (item.fingerprint, keys.content(scheme));
+                fresh.push(Fresh { item: index, fingerprint, keys, content, id: keys.id, twin: None });
+            }
+        }
+        let spoiled = memory.spoiled.clone();
+        let mut matching = Matching { items: &reading.items, memory, scheme, standing, unchanged, fresh, spoiled };
+        if scheme == Scheme::Feed {
+            matching.spoil_shared_ids()
+        } else {
+            matching.find_twins()
+        }
+        matching
+    }
+
+    fn spoil_shared_ids(&mut self) {
+        let mut ids = HashSet::new();
+        let all = self.unchanged.iter().map(|slot| slot.keys.id).chain(self.fresh.iter().map(|fresh| fresh.id));
+        self.spoiled.extend(all.flatten().filter(|id| !ids.insert(*id)));
+        self.spoiled.sort_unstable();
+        self.spoiled.dedup();
+        for fresh in &mut self.fresh {
+            fresh.id = fresh.id.filter(|id| self.spoiled.binary_search(id).is_err());
+        }
+    }
+
+    /// Of the items with one id, a page's first speaks, a sitemap's latest, and a push's last.
+    fn find_twins(&mut self) {
+        let mut speakers: HashMap<Option<Digest>, usize> = HashMap::new();
+        for (index, fresh) in self.fresh.iter().enumerate() {
+            let speaker = speakers.entry(fresh.id).or_insert(index);
+            let is_later = self.items[fresh.item].updated > self.items[self.fresh[*speaker].item].updated;
+            if self.scheme == Scheme::Pushed || (self.scheme == Scheme::Sitemap && is_later) {
+                *speaker = index;
+            }
+        }
+        for (index, fresh) in self.fresh.iter_mut().enumerate() {
+            fresh.twin = speakers.get(&fresh.id).copied().filter(|speaker| *speaker != index);
+        }
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        let by_content = self.fresh.iter().filter(|_| self.scheme == Scheme::Feed);
+        Wanted {
+            id_keys: self.fresh.iter().filter_map(|fresh| fresh.id).collect(),
+            content_keys: by_content.map(|fresh| fresh.content).collect(),
+            cursors: self.open_slots().iter().map(|slot| slot.entry).collect(),
+        }
+    }
+
+    /// The entries of the document before that an item may have come from.
+    fn open_slots(&self) -> Vec<&'a Slot> {
+        if self.fresh.is_empty() || matches!(self.standing, Standing::Partial | Standing::Archive) {
+            return Vec::new();
+        }
+        let claimed: HashSet<Cursor> = self.unchanged.iter().map(|slot| slot.entry).collect();
+        self.memory.slots.iter().filter(|slot| !claimed.contains(&slot.entry)).collect()
+    }
+
+    /// For each fresh item, the stored entry that it is.
+    fn pair<'s>(&self, stored: &'s [Identity]) -> Vec<Option<&'s Identity>> {
+        let mut by_key: HashMap<Digest, Vec<&Identity>> = HashMap::new();
+        let mut oldest_first: Vec<&Identity> = stored.iter().collect();
+        oldest_first.sort_unstable_by_key(|entry| entry.cursor);
+        for entry in oldest_first {
+            for key in entry.id_key.into_iter().chain([entry.content_key]) {
+                by_key.entry(key).or_default().push(entry);
+            }
+        }
+        let exact: HashMap<_, _> = stored.iter().map(|entry| ((entry.content_key, entry.fingerprint), entry)).collect();
+        let mut pairs: Vec<_> =
+            self.fresh.iter().map(|fresh| exact.get(&(fresh.content, fresh.fingerprint)).copied()).collect();
+        let mut claimed: HashSet<Cursor> = HashSet::new();
+        if self.scheme == Scheme::Feed {
+            claimed.extend(self.unchanged.iter().map(|slot| slot.entry));
+            claimed.extend(pairs.iter().flatten().map(|entry| entry.cursor));
+        }
+        let mut claim = |candidates: Option<&mut Vec<&'s Identity>>| {
+            let candidates = candidates?;
+            std::iter::from_fn(|| candidates.pop()).find(|entry| claimed.insert(entry.cursor))
+        };
+        let mut round = |find: &mut dyn FnMut(&Fresh) -> Option<&'s Identity>| {
+            for (fresh, pair) in self.fresh.iter().zip(&mut pairs).filter(|(fresh, _)| fresh.twin.is_none()) {
+                *pair = pair.or_else(|| find(fresh));
+            }
+        };
+        round(&mut |fresh| claim(by_key.get_mut(&fresh.id?)));
+
+        let by_cursor: HashMap<Cursor, &Identity> = stored.iter().map(|entry| (entry.cursor, entry)).collect();
+        let mut by_likeness: HashMap<Likeness, Vec<&Identity>> = HashMap::new();
+        for (slot, entry) in self.open_slots().iter().filter_map(|slot| Some((slot, *by_cursor.get(&slot.entry)?))) {
+            let same = [Likeness::Fingerprint(slot.fingerprint)].into_iter().chain(slot.keys.link.map(Likeness::Link));
+            for likeness in same.chain(near(&slot.keys, true)) {
+                by_likeness.entry(likeness).or_default().push(entry);
+            }
+        }
+        round(&mut |fresh| claim(by_likeness.get_mut(&Likeness::Fingerprint(fresh.fingerprint))));
+        if self.scheme == Scheme::Feed {
+            // Items with none of the four have nothing in common.
+            let has_traits = |fresh: &Fresh| fresh.keys.traits().iter().any(Option::is_some);
+            round(&mut |fresh| claim(by_key.get_mut(&fresh.content).filter(|_| has_traits(fresh))));
+            round(&mut |fresh| near(&fresh.keys, fresh.id.is_none()).find_map(|key| claim(by_likeness.get_mut(&key))));
+        }
+        if self.standing == Standing::Reread {
+            // A source that has changed its kind knows its entries by their links alone.
+            round(&mut |fresh| {
+                let sole = by_likeness.get_mut(&Likeness::Link(fresh.keys.link?)).filter(|entries| entries.len() == 1);
+                claim(sole.filter(|entries| self.scheme != Scheme::Feed || entries[0].id_key == fresh.keys.link))
+            });
+        }
+        pairs
+    }
+
+    /// Decides what to write. `stored` holds the entries of [`Matching::wanted`], each once.
+    pub fn decide(self, stored: &[Identity], mut next_cursor: impl FnMut() -> Cursor) -> Verdict {
+        let pairs = self.pair(stored);
+        let streaks = self.streaks(&pairs);
+        let changing = streaks.iter().filter(|streak| **streak > 0).count();
+        let most_change = changing >= 2 && changing * 2 > self.unchanged.len() + pairs.iter().flatten().count();
+        let mut verdict = Verdict::default();
+        let mut entries: Vec<Cursor> = pairs.iter().map(|pair| pair.map_or(Cursor(0), |entry| entry.cursor)).collect();
+        for ((fresh, pair), streak) in self.fresh.iter().zip(&pairs).zip(&streaks) {
+            let Some(entry) = pair.filter(|_| fresh.twin.is_none()) else { continue };
+            verdict.known.push((fresh.item, entry.cursor));
+            let revised = match self.standing {
+                _ if entry.pruned => None,
+                Standing::Late | Standing::Archive => None,
+                Standing::Reread => Some((edit::restate(entry, self.identity(fresh)), Change::Quiet)),
+                _ if entry.fingerprint == fresh.fingerprint => None,
+                _ => edit::revise(entry, self.identity(fresh), self.scheme, *streak >= if most_change { 2 } else { 3 }),
+            };
+            verdict.writes.extend(revised.map(|(identity, change)| Write { item: fresh.item, identity, change }));
+        }
+        for index in self.new_in_order(&pairs) {
+            let fresh = &self.fresh[index];
+            entries[index] = next_cursor();
+            let identity = Identity { cursor: entries[index], ..self.identity(fresh) };
+            verdict.writes.push(Write { item: fresh.item, identity, change: Change::New });
+        }
+        verdict.memory = Some(self.remember(&entries, &streaks)).filter(|memory| memory != self.memory);
+        verdict
+    }
+
+    /// For each fresh item, in how many polls in a row its text has changed, this one included.
+    fn streaks(&self, pairs: &[Option<&Identity>]) -> Vec<u8> {
+        let Standing::Next { rested } = self.standing else { return vec![0; pairs.len()] };
+        let before: HashMap<Cursor, &Slot> = self.memory.slots.iter().map(|slot| (slot.entry, slot)).collect();
+        let streak = |(fresh, pair): (&Fresh, &Option<&Identity>)| {
+            let slot = pair.and_then(|entry| before.get(&entry.cursor));
+            let changed = slot.filter(|slot| slot.keys.text != fresh.keys.text);
+            changed.map_or(0, |slot| if rested { 1 } else { slot.streak.saturating_add(1) })
+        };
+        self.fresh.iter().zip(pairs).map(streak).collect()
+    }
+
+    /// The new items, oldest first as far as one can tell.
+    fn new_in_order(&self, pairs: &[Option<&Identity>]) -> Vec<usize> {
+        let is_new = |index: &usize| pairs[*index].is_none() && self.fresh[*index].twin.is_none();
+        let mut new: Vec<usize> = (0..pairs.len()).filter(is_new).collect();
+        if matches!(self.scheme, Scheme::Feed | Scheme::Page) {
+            new.reverse();
+            if new.iter().all(|index| self.fresh[*index].keys.date.is_some()) {
+                new.sort_by_key(|index| self.fresh[*index].keys.date);
+            }
+        }
+        new
+    }
+
+    fn identity(&self, fresh: &Fresh) -> Identity {
+        Identity {
+            cursor: Cursor(0),
+            id_key: fresh.id,
+            content_key: fresh.content,
+            fingerprint: fresh.fingerprint,
+            title_key: fresh.keys.title,
+            wordings: vec![fresh.keys.wording()],
+            updated: self.items[fresh.item].updated,
+            revision: 1,
+            pruned: false,
+        }
+    }
+
+    fn remember(&self, entries: &[Cursor], streaks: &[u8]) -> Memory {
+        let is_next = matches!(self.standing, Standing::Next { .. } | Standing::Reread);
+        if !is_next || self.scheme == Scheme::Sitemap || self.fresh.len() + self.unchanged.len() == 0 {
+            return Memory { slots: self.memory.slots.clone(), spoiled: self.spoiled.clone() };
+        }
+        let unchanged = self.unchanged.iter().map(|slot| Slot { streak: 0, ..(*slot).clone() });
+        let fresh = self.fresh.iter().enumerate().map(|(index, fresh)| Slot {
+            fingerprint: fresh.fingerprint,
+            entry: entries[fresh.twin.unwrap_or(index)],
+            keys: fresh.keys,
+            streak: streaks[index],
+        });
+        let mut slots: Vec<Slot> = unchanged.chain(fresh).collect();
+        slots.sort_unstable_by_key(|slot| slot.fingerprint);
+        Memory { slots, spoiled: self.spoiled.clone() }
+    }
+}
+
+/// Something that an item can have in common with an entry of the document before.
+#[derive(PartialEq, Eq, Hash)]
+enum Likeness {
+    Fingerprint(Digest),
+    Link(Digest),
+    /// Link, title, date and text, but for the one at this index.
+    AllBut(usize, [Option<i64>; 4]),
+}
+
+/// The ways to differ in one of link, title, date and text, while at least two are present.
+fn near(keys: &Keys, date_may_differ: bool) -> impl Iterator<Item = Likeness> + use<> {
+    const DATE: usize = 2;
+    let traits = keys.traits();
+    (0..traits.len()).filter(move |index| date_may_differ || *index != DATE).filter_map(move |index| {
+        let mut rest = traits;
+        rest[index] = None;
+        (rest.iter().flatten().count() >= 2).then_some(Likeness::AllBut(index, rest))
+    })
+}
