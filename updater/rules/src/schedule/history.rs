@@ -13,6 +13,10 @@ use super::{DAY, MINUTE, Observation, Policy, scale, seconds};
 /// How many earlier arrivals the observed spacing weighs against those of one poll.
 const MEMORY: u64 = 10;
 
+/// A window shrinks at once, but one document lengthens it by only one part in this many of the difference.
+/// Otherwise a chance lull would slow the polling of a busy feed just before it picks up again.
+const GROWTH_PARTS: u64 = 8;
+
 /// What a source's polls have taught us. It is stored as JSON and rewritten by every poll, so it stays small.
 ///
 /// Times are seconds since 1970 and lengths are seconds; zero means unknown. Every later release must read what
@@ -52,6 +56,11 @@ pub struct History {
 
 fn is_zero(value: &u64) -> bool {
     *value == 0
+}
+
+/// The window to believe when `measured` follows `known`.
+fn approach(known: Option<u64>, measured: u64) -> u64 {
+    known.filter(|known| *known < measured).map_or(measured, |known| known + (measured - known).div_ceil(GROWTH_PARTS))
 }
 
 impl History {
@@ -119,7 +128,7 @@ impl History {
     fn learn(&mut self, now: u64, dates: &[Option<Time>], new: u64) {
         let items = dates.len() as u64;
         let dates = Dates::new(dates, now);
-        let first = self.read == 0;
+        let (first, known) = (self.read == 0, self.window());
         if first {
             // All of a first document is new to us, which says nothing about when it arrived.
             self.active = dates.newest().unwrap_or(now);
@@ -129,14 +138,15 @@ impl History {
 
         let trusted = first || !dates.restamped(self.read, new);
         if let Some(flow) = dates.flow().filter(|_| trusted) {
-            (self.window, self.spacing, self.quiet) = (flow.window, flow.spacing, flow.quiet);
+            self.window = approach(known, flow.window);
+            (self.spacing, self.quiet) = (flow.spacing, flow.quiet);
             self.active = self.active.max(dates.newest().unwrap_or(0));
         } else {
             let spacing = self.turnover.map_or(0, |(spacing, _)| spacing);
             (self.spacing, self.quiet) = (spacing / 1000, None);
             // A feed that is empty for a moment keeps its window.
             if items > 0 {
-                self.window = spacing.saturating_mul(items).div_ceil(1000);
+                self.window = approach(known, spacing.saturating_mul(items).div_ceil(1000));
             }
         }
 

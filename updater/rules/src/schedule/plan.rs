@@ -12,7 +12,7 @@ const POLLS_PER_WINDOW: u32 = 3;
 
 /// The spacing of items at which a source is polled once for each. At other spacings the interval goes with the
 /// square root, which gives the least total delay for a given number of requests.
-const EVEN_SPACING: u64 = 20 * MINUTE;
+const EVEN_SPACING: u64 = 15 * MINUTE;
 
 /// How many times slower a source is polled in its quiet hours.
 const QUIET_SLOWDOWN: u64 = 3;

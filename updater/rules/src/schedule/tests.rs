@@ -47,6 +47,15 @@ fn a_window_is_polled_three_times() {
 }
 
 #[test]
+fn a_window_shrinks_at_once_and_grows_by_steps() {
+    let (mut history, now) = (wire(), NOW + span("10m"));
+    history.observe(now, read(&spread(20, "70m", now), 3), None);
+    assert_near(history.plan(FEED).window.unwrap(), "35m");
+    history.observe(now, read(&spread(20, "15m", now), 3), None);
+    assert_near(history.plan(FEED).window.unwrap(), "15m");
+}
+
+#[test]
 fn pinned_items_do_not_stretch_the_window() {
     let pinned = [Some(NOW - span("900d")), Some(NOW - span("3d")), Some(NOW - span("4h"))];
     assert_near(interval(&after_first(&[&pinned[..], &spread(20, "30m", NOW)].concat())), "10m");
@@ -69,7 +78,8 @@ fn dates_restamped_with_the_fetch_time_do_not_keep_a_feed_busy() {
             now = history.plan(FEED).next(now, 0.5);
             history.observe(now, read(&spread(20, length, now), 0), None);
         }
-        assert!(interval(&history) > span("8h"), "{length}: {history:?}");
+        // The pace of a source that has been silent for ten days.
+        assert_near(interval(&history), "8h");
     }
 }
 
