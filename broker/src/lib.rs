@@ -53,9 +53,8 @@ pub async fn run(stage: Stage) -> anyhow::Result<()> {
     }
 
     // The updater of a cluster cannot see that we have left, and may yet lease jobs to a request that it holds.
-    if !queue.is_in_process()
-        && let Ok(Some(leased)) = timeout(PARTING, when(leasing)).await
-    {
+    let last_wait = if queue.is_in_process() { Duration::ZERO } else { PARTING };
+    if let Ok(Some(leased)) = timeout(last_wait, when(leasing)).await {
         timetable.add(leased.jobs, Instant::now());
     }
     let held = timetable.into_jobs();

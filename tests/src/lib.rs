@@ -1,1 +1,52 @@
-//! End-to-end, fault and compose tests, and their fake web
+//! What the end-to-end tests are written with: a fake web on loopback, the real programs, and private services.
+//!
+//! ```no_run
+//! use shinchaku_tests::{Item, Page, Shinchaku, Site, Way, both_ways};
+//!
+//! async fn an_added_feed_is_stored(way: Way) {
+//!     let site = Site::new();
+//!     let url = site.put("/feed", Page::rss(&Item::several("news", 0..3)));
+//!     let shinchaku = Shinchaku::start(way).await;
+//!     shinchaku.record(&["add", &url]).await;
+//!     assert_eq!(shinchaku.records(&["entries"]).await.len(), 3);
+//! }
+//!
+//! both_ways!(an_added_feed_is_stored);
+//! ```
+
+mod product;
+mod relay;
+mod services;
+mod wait;
+mod web;
+
+pub use product::{Answer, Output, Process, Shinchaku, Way, command};
+pub use relay::Relay;
+pub use services::{Services, Slot};
+pub use shinchaku_shared::message::Role;
+pub use wait::{PATIENCE, eventually, eventually_some, in_time};
+pub use web::{Item, Page, Request, Site};
+
+/// Makes two tests of each `async fn(Way)`: `NAME::in_one_process`, and `NAME::in_a_cluster`, which needs the services.
+#[macro_export]
+macro_rules! both_ways {
+    ($($test:ident),+ $(,)?) => {$(
+        mod $test {
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            async fn in_one_process() {
+                super::$test($crate::Way::OneProcess).await;
+            }
+
+            #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            #[ignore = "needs RabbitMQ, Redis and PostgreSQL"]
+            async fn in_a_cluster() {
+                super::$test($crate::Way::Cluster).await;
+            }
+        }
+    )+};
+}
+
+/// The top folder of the project.
+pub fn project() -> &'static std::path::Path {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the tests are in a folder of the project")
+}

@@ -1,0 +1,114 @@
+//! A TCP relay in front of a service, with which a test breaks connections or adds TLS.
+
+use std::sync::Arc;
+
+use rustls::pki_types::PrivateKeyDer;
+use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::watch;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio_rustls::TlsAcceptor;
+use url::Url;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Open,
+    Cut,
+    Silent,
+}
+
+pub struct Relay {
+    /// The service's URL, through the relay.
+    pub url: String,
+    mode: watch::Sender<Mode>,
+    server: AbortHandle,
+}
+
+impl Relay {
+    pub async fn to(service: &str) -> Relay {
+        Relay::start(service, None).await
+    }
+
+    /// A relay that speaks TLS, under the service's scheme with an `s` added. Also returns its certificate as PEM, for
+    /// the file that `SSL_CERT_FILE` names.
+    pub async fn tls_to(service: &str) -> (Relay, String) {
+        let made = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).expect("a certificate");
+        let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
+        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key))
+            .expect("settings for TLS");
+        (Relay::start(service, Some(Arc::new(config).into())).await, made.cert.pem())
+    }
+
+    async fn start(service: &str, tls: Option<TlsAcceptor>) -> Relay {
+        let mut url = Url::parse(service).expect("a service's URL");
+        let target = format!("{}:{}", url.host_str().expect("a host"), url.port().expect("a port"));
+        let listener = TcpListener::bind("127.0.0.1:0").await.expect("a free loopback port");
+        url.set_host(Some("127.0.0.1")).expect("a host can be set");
+        url.set_port(listener.local_addr().ok().map(|address| address.port())).expect("a port can be set");
+        let url = url.as_str().replacen("://", if tls.is_some() { "s://" } else { "://" }, 1);
+        let (mode, modes) = watch::channel(Mode::Open);
+        Relay { url, mode, server: tokio::spawn(serve(listener, target, tls, modes)).abort_handle() }
+    }
+
+    /// Closes every connection, and each new one until [`Relay::open`].
+    pub fn cut(&self) {
+        self.mode.send_replace(Mode::Cut);
+    }
+
+    /// Passes no more bytes on any connection, and closes none. Those connections stay silent after [`Relay::open`].
+    pub fn silence(&self) {
+        self.mode.send_replace(Mode::Silent);
+    }
+
+    /// Lets new connections through again.
+    pub fn open(&self) {
+        // Nobody is woken, so a connection that has yet to notice the break still finds that one came.
+        self.mode.send_if_modified(|mode| {
+            *mode = Mode::Open;
+            false
+        });
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        self.server.abort();
+    }
+}
+
+async fn serve(listener: TcpListener, target: String, tls: Option<TlsAcceptor>, modes: watch::Receiver<Mode>) {
+    let mut connections = JoinSet::new();
+    while let Ok((client, _)) = listener.accept().await {
+        let (target, tls, modes) = (target.clone(), tls.clone(), modes.clone());
+        connections.spawn(async move {
+            client.set_nodelay(true)?;
+            match tls {
+                Some(tls) => carry(tls.accept(client).await?, &target, modes).await,
+                None => carry(client, &target, modes).await,
+            }
+        });
+    }
+}
+
+async fn carry(
+    mut client: impl AsyncRead + AsyncWrite + Unpin,
+    target: &str,
+    mut modes: watch::Receiver<Mode>,
+) -> std::io::Result<()> {
+    let mut service = None;
+    if *modes.borrow_and_update() == Mode::Open {
+        let service = service.insert(TcpStream::connect(target).await?);
+        service.set_nodelay(true)?;
+        tokio::select! {
+            biased;
+            _ = modes.changed() => {}
+            copied = copy_bidirectional(&mut client, service) => return copied.map(drop),
+        }
+    }
+    if *modes.borrow() == Mode::Silent {
+        std::future::pending::<()>().await;
+    }
+    Ok(())
+}

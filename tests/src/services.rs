@@ -1,0 +1,172 @@
+//! RabbitMQ, Redis and PostgreSQL as `scripts/services` starts them, and each test's own part of them.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use lapin::options::QueueDeleteOptions;
+use shinchaku_shared::queue::Lane;
+use sqlx::Connection;
+use tempfile::TempDir;
+use url::Url;
+
+use crate::eventually_some;
+
+/// As many as `scripts/services` makes virtual hosts.
+const SLOTS: u8 = 12;
+
+/// One set of the three services.
+pub struct Services {
+    amqp: Url,
+    redis: Url,
+    postgres: Url,
+    own: Option<Private>,
+}
+
+impl Services {
+    /// The set that all tests share, which none may stop.
+    pub fn shared() -> Services {
+        Services::read(|name| std::env::var(name).ok(), None)
+    }
+
+    /// A set for a test that kills services. It takes a quarter of a minute to start, and stops when it is dropped.
+    pub async fn private() -> Services {
+        let folder = tempfile::Builder::new().prefix("shinchaku-").tempdir_in("/tmp").expect("a scratch folder");
+        let own = Private(folder);
+        let exports = own.control(&["start"]).await;
+        let value = |name: &str| Some(exports.split_once(&format!("{name}="))?.1.lines().next()?.to_owned());
+        Services::read(value, Some(own))
+    }
+
+    fn read(value: impl Fn(&str) -> Option<String>, own: Option<Private>) -> Services {
+        let url = |name| {
+            let url = value(name).unwrap_or_else(|| panic!("{name} is not set; run this test with scripts/test"));
+            Url::parse(&url).unwrap_or_else(|error| panic!("{name} is not a URL: {error}"))
+        };
+        Services {
+            amqp: url("SHINCHAKU_TEST_AMQP_URL"),
+            redis: url("SHINCHAKU_TEST_REDIS_URL"),
+            postgres: url("SHINCHAKU_TEST_POSTGRES_URL"),
+            own,
+        }
+    }
+
+    /// Ends `rabbitmq`, `redis` or `postgres` of a private set as a crash would.
+    pub async fn kill(&self, service: &str) {
+        self.own().control(&["kill", service]).await;
+    }
+
+    /// Brings back a service that was killed, with its port and its data.
+    pub async fn restart(&self, service: &str) {
+        self.own().control(&["start", service]).await;
+    }
+
+    fn own(&self) -> &Private {
+        self.own.as_ref().expect("only a private set of services may be controlled")
+    }
+
+    /// Waits for a slot that no other test holds, in this process or another, and empties it.
+    pub async fn slot(&self) -> Slot {
+        let claim = |number| {
+            let file = File::create(self.lock_file(number)).expect("a lock file");
+            file.try_lock().ok().map(|()| (number, file))
+        };
+        let (number, lock) = eventually_some("a slot is free", async || (1..=SLOTS).find_map(claim)).await;
+        let within = |service: &Url, name: String| {
+            let mut url = service.clone();
+            url.set_path(&name);
+            url.to_string()
+        };
+        let slot = Slot {
+            amqp_url: within(&self.amqp, format!("/test{number}")),
+            redis_url: within(&self.redis, format!("/{number}")),
+            postgres_url: within(&self.postgres, format!("/slot{number}")),
+            database: format!("slot{number}"),
+            server: self.postgres.clone(),
+            _lock: lock,
+        };
+        tokio::join!(slot.delete_queues(), slot.flush_cache(), slot.replace_database(&slot.database, "template0"));
+        slot
+    }
+
+    fn lock_file(&self, number: u8) -> PathBuf {
+        let folder = self.own.as_ref().map(|own| own.0.path().to_owned());
+        let folder = folder.or_else(|| std::env::var_os("SHINCHAKU_SERVICES_DIR").map(PathBuf::from));
+        let name = format!("shinchaku-{}-slot{number}.lock", self.amqp.port().unwrap_or_default());
+        folder.unwrap_or_else(std::env::temp_dir).join(name)
+    }
+}
+
+/// The folder of a set that is one test's alone.
+struct Private(TempDir);
+
+impl Private {
+    fn script(&self) -> Command {
+        let mut command = Command::new(crate::project().join("scripts/services"));
+        command.env("SHINCHAKU_SERVICES_DIR", self.0.path()).stdin(Stdio::null());
+        command
+    }
+
+    async fn control(&self, arguments: &[&str]) -> String {
+        let output = tokio::process::Command::from(self.script()).args(arguments).output().await.expect("it runs");
+        assert!(output.status.success(), "scripts/services failed: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+}
+
+impl Drop for Private {
+    fn drop(&mut self) {
+        let _ = self.script().arg("stop").status();
+    }
+}
+
+/// A virtual host, a Redis database and a PostgreSQL database that are one test's alone.
+pub struct Slot {
+    pub amqp_url: String,
+    pub redis_url: String,
+    pub postgres_url: String,
+    database: String,
+    server: Url,
+    _lock: File,
+}
+
+impl Slot {
+    /// A channel to the virtual host, for doing what no stage does.
+    pub async fn channel(&self) -> lapin::Channel {
+        let connection = lapin::Connection::connect(&self.amqp_url, Default::default()).await;
+        connection.expect("RabbitMQ, as scripts/services sets it up").create_channel().await.expect("a channel")
+    }
+
+    /// Deletes every queue, with its messages. Workers that run declare them again.
+    pub async fn delete_queues(&self) {
+        let channel = self.channel().await;
+        for name in Lane::ALL.iter().flat_map(|lane| [lane.to_string(), format!("{lane}.suspects")]) {
+            channel.queue_delete(name.into(), QueueDeleteOptions::default()).await.expect("the queue is deleted");
+        }
+    }
+
+    pub async fn flush_cache(&self) {
+        let client = redis::Client::open(self.redis_url.as_str()).expect("a URL of Redis");
+        let mut connection = client.get_multiplexed_async_connection().await.expect("Redis answers");
+        redis::cmd("FLUSHDB").exec_async(&mut connection).await.expect("Redis is flushed");
+    }
+
+    /// Nothing may be connected to the database.
+    pub(crate) async fn back_up(&self) {
+        self.replace_database(&format!("{}_copy", self.database), &self.database).await;
+    }
+
+    pub(crate) async fn restore(&self) {
+        self.replace_database(&self.database, &format!("{}_copy", self.database)).await;
+    }
+
+    async fn replace_database(&self, name: &str, template: &str) {
+        let mut connection = sqlx::PgConnection::connect(self.server.as_str()).await.expect("PostgreSQL answers");
+        for sql in [
+            format!("DROP DATABASE IF EXISTS {name} WITH (FORCE)"),
+            format!("CREATE DATABASE {name} TEMPLATE {template}"),
+        ] {
+            sqlx::raw_sql(sqlx::AssertSqlSafe(sql)).execute(&mut connection).await.expect("the database is replaced");
+        }
+    }
+}
