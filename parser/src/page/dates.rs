@@ -10,6 +10,8 @@ use crate::date;
 
 /// How many bytes beside a row are searched for a date that is its sibling.
 const BESIDE: usize = 600;
+/// How many bytes above a group of rows its date may begin.
+const ABOVE: usize = 80;
 /// How many characters on either side of a date tell whether it is part of a sentence.
 const CONTEXT: usize = 24;
 /// What Japanese puts right after a date to say that it is a page's own.
@@ -89,7 +91,18 @@ impl Dates {
                 [sibling, inside[at]].into_iter().flatten().min_by_key(|date| date.standing.max(Standing::Alone)),
             );
         }
-        dates
+        if dates.iter().all(Option::is_none) { self.of_groups(page, rows).unwrap_or(dates) } else { dates }
+    }
+
+    /// The dates of a list that is split into groups, each under its day. One date above all is the page's, not theirs.
+    fn of_groups(&self, page: &Outline<'_>, rows: &[Index]) -> Option<Vec<Option<&Date>>> {
+        let above = |row: &Index| {
+            let start = page[page[*row].parent?].text.start;
+            self.within(start.saturating_sub(ABOVE)..start).next_back().filter(|date| date.standing <= Standing::Alone)
+        };
+        let dates: Vec<_> = rows.iter().map(above).collect();
+        let mut places = dates.iter().flatten().map(|date| date.text.start);
+        (places.next()? != places.next_back()?).then_some(dates)
     }
 
     /// The nearest dates before and after a row, within its parent and short of the next row.

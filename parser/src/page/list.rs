@@ -21,18 +21,16 @@ static NOWHERE: LazyLock<Url> = LazyLock::new(|| Url::parse("http://page.invalid
 
 /// Selectors for the page's plausible lists of articles, best first. No two find much the same links.
 pub fn lists(input: Input<'_>) -> Result<Vec<String>, Failure> {
-    if challenge::is_challenge(input.bytes) {
-        return Err(challenge::failure());
-    }
     let document = super::parse(input, &mut Warnings::default())?;
     let page = Outline::new(&document, input.url.unwrap_or(&NOWHERE));
     Ok(ranking::selectors(&page, &Dates::new(&page, &input.zone()?)))
 }
 
 pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
-    if challenge::is_challenge(input.bytes) {
-        return Err(challenge::failure());
-    }
+    read_list(input).map_err(|failure| challenge::explain(failure, input.bytes))
+}
+
+fn read_list(input: Input<'_>) -> Result<Reading, Failure> {
     let mut warnings = Warnings::default();
     let document = super::parse(input, &mut warnings)?;
     let page = Outline::new(&document, input.url.unwrap_or(&NOWHERE));
@@ -53,6 +51,10 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     let parts = Parts { link: part(select_link)?, title: part(select_title)?, date: part(select_date)? };
     let rows = Reader { page: &page, dates: &dates, zone: &zone, parts }.read(&matched);
     let rows = linked(rows, &selector, &mut warnings)?;
+    // The menu of a wall can pass for a list, but not for one with dates.
+    if rows.iter().all(|row| row.published.is_none()) && challenge::is_challenge(input.bytes) {
+        return Err(challenge::failure());
+    }
 
     warn_of_lack(&rows, "date", |row| row.published.is_none(), &mut warnings);
     warn_of_lack(&rows, "title", |row| row.title.is_empty(), &mut warnings);

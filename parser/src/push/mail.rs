@@ -32,7 +32,9 @@ pub(super) fn is_mail(bytes: &[u8]) -> bool {
 
 pub(super) fn read(input: Input<'_>, bytes: &[u8]) -> Result<Reading, Failure> {
     let (mut items, mut warnings, zone) = (Items::new(input), Warnings::default(), input.zone()?);
-    let mut rest = bytes.trim_ascii_start();
+    let with_line_feeds: Option<Vec<u8>> = (!bytes.contains(&b'\n'))
+        .then(|| bytes.iter().map(|byte| if *byte == b'\r' { b'\n' } else { *byte }).collect());
+    let mut rest = with_line_feeds.as_deref().unwrap_or(bytes).trim_ascii_start();
     while !rest.is_empty() {
         let next = rest.starts_with(b"From ").then(|| NEXT_MESSAGE.find(rest)).flatten();
         let (raw, after) = rest.split_at(next.map_or(rest.len(), |next| next.start() + 1));

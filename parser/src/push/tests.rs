@@ -114,3 +114,11 @@ fn what_is_empty_unknown_or_nested_too_deep_is_refused_with_its_cause() {
         Reason::TooLarge
     );
 }
+
+#[test]
+fn mail_is_the_same_with_any_line_ending() {
+    for ending in ["\n", "\r\n", "\r"] {
+        let item = push("From: Desk <a@example.com>\nSubject: a\n\nb\n".replace('\n', ending)).unwrap().items.remove(0);
+        assert_eq!((item.authors, item.content.as_deref()), (vec!["Desk".to_owned()], Some("<p>b</p>")));
+    }
+}

@@ -146,3 +146,25 @@ fn each_list_of_a_page_is_proposed_once_and_the_best_first() {
     let html = format!("<ul class=jobs>{jobs}</ul><ul class=news>{news}</ul>");
     assert_eq!(with_input(html, ReadAs::default(), lists).unwrap(), ["ul.news li a", "ul.jobs li a"]);
 }
+
+#[test]
+fn rows_may_be_grouped_under_their_days() {
+    let day = "<h3>2026年8月§日（火）掲載</h3><ul class=links><li><a href=/§a>審議会の資料§</a><li><a href=/§b>統計の速報§</a></ul>";
+    let found = lines(&find(site(&repeat(day, 3))).unwrap());
+    assert_eq!(
+        (found.len(), &found[1][..], &found[4][..]),
+        (6, "/1b | 統計の速報1 | 2026-08-01", "/3a | 審議会の資料3 | 2026-08-03")
+    );
+}
+
+#[test]
+fn a_date_may_be_split_over_elements_or_follow_in_brackets() {
+    let row = "<div class=row><p><b>0§</b><b>Aug</b><b>2026</b></p><a href=/n/§>Harbour notice number §</a></div>";
+    finds("", row, "", "/n/§ | Harbour notice number § | 2026-08-0§");
+    finds(
+        "<ul>",
+        "<li><a href=/n/§>意見の募集その§（令和8年8月§日）</a>",
+        "</ul>",
+        "/n/§ | 意見の募集その§ | 2026-08-0§",
+    );
+}

@@ -70,4 +70,7 @@ fn deep_nesting_is_refused_by_name() {
 #[test]
 fn a_wall_is_a_challenge_and_not_a_missed_selector() {
     assert_eq!(select("<title>Just a moment...</title>", "li").unwrap_err().reason, Reason::Challenge);
+    let login = "<h2>Log in</h2><input type=password>";
+    assert_eq!(select(&format!("{login}<li><a href=/help>Help</a>"), "li").unwrap_err().reason, Reason::Challenge);
+    assert_eq!(select(&format!("{login}<li>2026-08-04 <a href=/1>One</a>"), "li").unwrap().items.len(), 1);
 }
