@@ -8,6 +8,7 @@ use encoding_rs::{Encoding, ISO_2022_JP, REPLACEMENT, UTF_8, UTF_16BE, UTF_16LE,
 use memchr::memmem;
 use regex::bytes::Regex;
 
+use crate::entity;
 use crate::warnings::Warnings;
 
 /// How far into a document its declaration or `meta` element is looked for.
@@ -52,7 +53,21 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>, warnings: 
             )
         });
     }
-    decode_as(encoding, bytes, warnings)
+    restore_punctuation(decode_as(encoding, bytes, warnings), warnings)
+}
+
+/// Windows text that a publisher converted as Latin-1 has control characters for its quotes and dashes.
+fn restore_punctuation<'a>(text: Cow<'a, str>, warnings: &mut Warnings) -> Cow<'a, str> {
+    let bytes = text.as_bytes();
+    if !memchr::memchr_iter(0xc2, bytes).any(|at| matches!(bytes.get(at + 1), Some(0x80..0xa0))) {
+        return text;
+    }
+    warnings.add("control characters that stand for Windows punctuation were replaced by it");
+    let restore = |character| match u8::try_from(character) {
+        Ok(byte @ 0x80..0xa0) => entity::windows(byte),
+        _ => Some(character),
+    };
+    text.chars().filter_map(restore).collect()
 }
 
 fn decode_as<'a>(encoding: &'static Encoding, bytes: &'a [u8], warnings: &mut Warnings) -> Cow<'a, str> {
@@ -216,6 +231,11 @@ mod tests {
                 assert_eq!(read(&bytes, None).0, "<a>é𠮷</a>");
             }
         }
+    }
+
+    #[test]
+    fn windows_punctuation_is_restored() {
+        assert_eq!(read("it\u{92}s £5".as_bytes(), None), ("it’s £5".to_owned(), 1));
     }
 
     #[test]

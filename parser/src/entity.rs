@@ -1,7 +1,7 @@
 //! Character references, as XML and HTML write them.
 
 use encoding_rs::WINDOWS_1252;
-use quick_xml::escape::resolve_html5_entity;
+use html_escape::NAMED_ENTITIES;
 
 /// Longer than any of HTML's names.
 const LONGEST_NAME: usize = 40;
@@ -37,7 +37,7 @@ pub(crate) fn reference(text: &str) -> (Reference<'_>, usize) {
     }
     let name = &text[1..end];
     let Some(number) = name.strip_prefix('#') else {
-        return (resolve_html5_entity(name).map_or(Reference::Unknown(name), Reference::Html), end + 1);
+        return (named(name).map_or(Reference::Unknown(name), Reference::Html), end + 1);
     };
     match (parse_number(number), low_surrogate(&text[end + 1..])) {
         (Some(high @ 0xd800..0xdc00), Some((low, length))) => {
@@ -46,6 +46,11 @@ pub(crate) fn reference(text: &str) -> (Reference<'_>, usize) {
         (Some(number), _) => (numbered(number), end + 1),
         (None, _) => (Reference::Bare, 1),
     }
+}
+
+/// quick-xml has such a table too, but many of its values are wrong: `&zeta;` is a semicolon there.
+fn named(name: &str) -> Option<&'static str> {
+    NAMED_ENTITIES.binary_search_by_key(&name.as_bytes(), |(known, _)| known).ok().map(|at| NAMED_ENTITIES[at].1)
 }
 
 fn parse_number(digits: &str) -> Option<u32> {
@@ -64,11 +69,16 @@ fn low_surrogate(text: &str) -> Option<(u32, usize)> {
 fn numbered(number: u32) -> Reference<'static> {
     let character = match u8::try_from(number) {
         // As in HTML, these numbers mean what they do in Windows.
-        Ok(byte @ 0x80..0xa0) => WINDOWS_1252.decode_without_bom_handling(&[byte]).0.chars().next(),
+        Ok(byte @ 0x80..0xa0) => windows(byte),
         Ok(byte) if is_forbidden(byte) => None,
         _ => char::from_u32(number),
     };
     character.map_or(Reference::Forbidden, Reference::Character)
+}
+
+/// The character that a byte is in windows-1252.
+pub(crate) fn windows(byte: u8) -> Option<char> {
+    WINDOWS_1252.decode_without_bom_handling(&[byte]).0.chars().next()
 }
 
 /// Whether a byte is a control character that XML does not allow.
@@ -110,6 +120,7 @@ mod tests {
         for (written, meant) in [
             ("&lt;&amp;lt;&eacute;&#233;&#xE9;", "<&lt;ééé"),
             ("R&D &nosuch; ?a=1&copy=2 &#; &", "R&D &nosuch; ?a=1&copy=2 &#; &"),
+            ("&zeta;&OElig;&Afr;&AElig;&zwnj;", "ζŒ𝔄Æ\u{200c}"),
             ("it&#146;s&#0;&#11;&#xD800;", "it’s"),
             ("&#55357;&#56832;&#xD83D;&#xDE00;", "😀😀"),
         ] {

@@ -9,6 +9,11 @@ pub(crate) fn is_web(url: &Url) -> bool {
     matches!(url.scheme(), "http" | "https")
 }
 
+/// Whether a link is plainly absolute and on the web, judged without parsing it.
+pub(crate) fn starts_as_web(link: &str) -> bool {
+    link.starts_with("https://") || link.starts_with("http://")
+}
+
 /// The absolute form of `link`. `None` if it is blank, malformed, unsafe to follow, or relative with no `base`.
 pub(crate) fn absolute(link: &str, base: Option<&Url>) -> Option<Url> {
     let link = Some(link.trim()).filter(|link| !link.is_empty())?;

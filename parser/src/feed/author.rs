@@ -3,7 +3,18 @@
 use shinchaku_shared::outcome::Failure;
 
 use crate::html;
+use crate::item::Draft;
 use crate::xml::{Content, Element, Reader, Token};
+
+/// A feed's author is copied into each of its items, so text longer than any name is not.
+const MAX_INHERITED_BYTES: usize = 256;
+
+/// Gives an item that names no author the feed's.
+pub(super) fn inherit(draft: &mut Draft, feed_author: Option<&String>) {
+    if draft.authors.is_empty() {
+        draft.authors.extend(feed_author.filter(|name| name.len() <= MAX_INHERITED_BYTES).cloned());
+    }
+}
 
 /// The name in an author element of any dialect; failing that, the mail address.
 pub(super) fn read<'a>(reader: &mut Reader<'a>, element: &Element<'a>) -> Result<String, Failure> {

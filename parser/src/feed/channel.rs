@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use shinchaku_shared::message::{Hints, Reading};
-use shinchaku_shared::outcome::Failure;
+use shinchaku_shared::outcome::{Failure, Reason};
 
 use super::text::Text;
 use super::{Entries, author, entry};
+use crate::warnings::quote;
 use crate::xml::Namespace::{Atom, DublinCore, Own, Syndication};
-use crate::xml::{Element, Reader};
+use crate::xml::{self, Element, Reader};
 use crate::{item, link};
 
 const ROOTS: [&str; 5] = ["rss", "feed", "RDF", "channel", "entry"];
@@ -19,7 +20,7 @@ const MINUTE: Duration = Duration::from_secs(60);
 pub(super) fn read(mut reader: Reader<'_>, mut entries: Entries<'_>) -> Result<Option<Reading>, Failure> {
     let Some(root) = reader.root(&ROOTS)? else { return Ok(None) };
     // Other vocabularies have elements of these two names, which only count as the document's own root.
-    if (root.tag.is("channel") || root.tag.is("entry")) && reader.warnings.has(crate::xml::OUTPUT_BEFORE) {
+    if (root.tag.is("channel") || root.tag.is("entry")) && reader.warnings.has(xml::OUTPUT_BEFORE) {
         return Ok(None);
     }
     let format = format(&mut reader, &root);
@@ -64,6 +65,8 @@ fn format<'a>(reader: &mut Reader<'a>, root: &Element<'a>) -> String {
 #[derive(Default)]
 struct About<'a> {
     channel: Option<Element<'a>>,
+    /// The name of an element that is called like an item, in a vocabulary that is not a feed's.
+    foreign_item: Option<&'a str>,
     title: Option<String>,
     other_title: Option<String>,
     /// An Atom feed's author, who is also that of each entry that names none.
@@ -83,7 +86,13 @@ impl<'a> About<'a> {
         if entries.items.count() == 0 && reader.reopen(root, &ITEMS) {
             self.walk_within(reader, root, entries)?;
         }
-        Ok(())
+        match self.foreign_item.filter(|_| entries.items.count() == 0) {
+            Some(name) => Err(Failure::new(
+                Reason::Unreadable,
+                format!("the feed's only items are called {}, which is neither RSS nor Atom", quote(name)),
+            )),
+            None => Ok(()),
+        }
     }
 
     fn walk_within(
@@ -101,10 +110,12 @@ impl<'a> About<'a> {
                     continue;
                 }
                 let mut draft = entry::read(reader, &element, &entries.zone)?;
-                if draft.authors.is_empty() {
-                    draft.authors.extend(self.author.clone());
-                }
+                author::inherit(&mut draft, self.author.as_ref());
+                // Many sites hide their generator, but keep the ids that it gives.
+                self.hints.wordpress |= draft.id.as_ref().is_some_and(|id| id.contains("/?p="));
                 entries.add(draft, &mut reader.warnings)?;
+            } else if ITEMS.iter().any(|name| element.tag.is(name)) && !element.tag.self_closed {
+                self.foreign_item = Some(element.tag.name);
             } else if is_own && element.tag.is("channel") {
                 self.channel = Some(element);
             } else if reader.ancestors().next().is_some_and(is_feed) {

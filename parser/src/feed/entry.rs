@@ -11,10 +11,10 @@ use url::Url;
 
 use super::text::Text;
 use super::{author, read_date, read_link};
-use crate::html;
 use crate::item::Draft;
 use crate::xml::Namespace::{Atom, Content, DublinCore, Itunes, Media, Other, Own};
 use crate::xml::{Element, Namespace, Reader};
+use crate::{html, link};
 
 #[derive(Clone, Copy)]
 enum Field {
@@ -115,6 +115,10 @@ impl<T> Best<T> {
     fn first(self) -> Option<T> {
         self.values.into_iter().next()
     }
+
+    fn last(mut self) -> Option<T> {
+        self.values.pop()
+    }
 }
 
 #[derive(Default)]
@@ -170,8 +174,12 @@ impl Offers {
         let tag = &element.tag;
         match ELEMENTS[rank].2 {
             Field::Id => {
-                let denied = reader.attribute(tag, "isPermaLink").is_some_and(|is| is.eq_ignore_ascii_case("false"));
-                self.identify(rank, reader.text(element)?, !denied);
+                let id = reader.text(element)?;
+                let claim = reader.attribute(tag, "isPermaLink").map(|claim| claim.eq_ignore_ascii_case("true"));
+                if claim == Some(true) && !link::starts_as_web(&id) {
+                    self.link.offer(LAST_RESORT + 1, link::web(&id, element.base.as_deref()).map(String::from));
+                }
+                self.identify(rank, id, claim != Some(false));
             }
             Field::Link => self.take_link(reader, element, rank)?,
             Field::Title => self.title.offer(rank, filled(Text::read(reader, element, atom)?.into_plain())),
@@ -204,7 +212,7 @@ impl Offers {
     }
 
     fn identify(&mut self, rank: usize, id: String, may_be_link: bool) {
-        if may_be_link && (id.starts_with("https://") || id.starts_with("http://")) {
+        if may_be_link && link::starts_as_web(&id) {
             self.link.offer(LAST_RESORT + 1, Some(id.clone()));
         }
         self.id.offer(rank, filled(id));
@@ -248,8 +256,8 @@ impl Offers {
             authors: self.authors.values,
             categories: self.categories.values,
             enclosures,
-            published: self.published.first(),
-            updated: self.updated.first(),
+            published: self.published.last(),
+            updated: self.updated.last(),
         }
     }
 }

@@ -5,7 +5,7 @@ use shinchaku_shared::message::{Enclosure, Hints, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
 
 use super::json_repair::repair;
-use super::{Entries, read_date, read_link};
+use super::{Entries, author, read_date, read_link};
 use crate::item::{self, Draft};
 use crate::warnings::Warnings;
 use crate::{html, link};
@@ -19,14 +19,12 @@ pub(super) fn start(text: &str) -> Option<usize> {
     let before = &text[..start];
     let is_xml = ["<?xml", "<rss", "<feed", "<rdf", "<entry", "<channel"].iter().any(|root| before.contains(root));
     let opening = &text[start..text.floor_char_boundary(start + 100)];
-    (before.trim().is_empty() || !is_xml && opening.contains("jsonfeed.org")).then_some(start)
+    let has_items = || text.contains("\"items\"");
+    (!is_xml && opening.contains("jsonfeed.org") || before.trim().is_empty() && has_items()).then_some(start)
 }
 
 /// `None` if the document is some other JSON.
 pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
-    if !text.contains("jsonfeed.org") && !text.contains("\"items\"") {
-        return Ok(None);
-    }
     let repaired = repair(text, entries.input.max_nesting, &mut warnings)?;
     let feed: Value = serde_json::from_str(&repaired.json)
         .map_err(|error| Failure::new(Reason::Unreadable, format!("the document is not valid JSON: {error}")))?;
@@ -36,8 +34,8 @@ pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings)
     let has_post =
         |item: &Value| ["content_html", "content_text", "date_published"].iter().any(|key| item.get(key).is_some());
     match &version {
-        Some(_) if items.is_empty() && repaired.unclosed && feed.get("items").is_none() => {
-            return Err(crate::refusal::cut_off("before an item"));
+        Some(_) if feed.get("items").is_none() => {
+            return Err(Failure::new(Reason::Unreadable, "the JSON Feed has no \"items\""));
         }
         Some(_) if !items.iter().all(Value::is_object) || feed["items"].is_object() => {
             return Err(Failure::new(Reason::Unreadable, "the JSON Feed's \"items\" is not a list of objects"));
@@ -49,9 +47,7 @@ pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings)
     let feed_authors = authors(&feed);
     for item in items {
         let mut draft = draft(item, &entries, &mut warnings);
-        if draft.authors.is_empty() {
-            draft.authors.extend(feed_authors.first().cloned());
-        }
+        author::inherit(&mut draft, feed_authors.first());
         entries.add(draft, &mut warnings)?;
     }
     let address = |object: &Value, key: &str| link::web(&string(object, key)?, entries.input.url);

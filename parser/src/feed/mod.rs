@@ -60,7 +60,7 @@ pub(crate) fn read_date(text: &str, zone: &TimeZone, warnings: &mut Warnings) ->
 fn read_link(text: &str, base: Option<&Url>, warnings: &mut Warnings) -> Option<String> {
     let text = Some(text.trim()).filter(|text| !text.is_empty())?;
     // Most links are absolute already, and feed-rs parses those of the new items.
-    if text.starts_with("https://") || text.starts_with("http://") {
+    if link::starts_as_web(text) {
         return Some(text.to_owned());
     }
     let url = link::absolute(text, base);

@@ -24,10 +24,11 @@ impl Text {
         let is_binary = atom && !is_markup && media_type.contains('/') && !media_type.starts_with("text/");
         if mode == "base64" || is_binary {
             let encoded: String = reader.text_of(content).split_whitespace().collect();
-            let decoded = STANDARD_PAD_INDIFFERENT.decode(encoded).ok();
-            // An image, say, has no text.
-            if let Some(text) = decoded.map(|bytes| String::from_utf8(bytes).unwrap_or_default()) {
-                return Ok(if is_markup { Text::Html(text) } else { Text::Unsaid(text) });
+            match STANDARD_PAD_INDIFFERENT.decode(&encoded).map(String::from_utf8) {
+                Ok(Ok(text)) => return Ok(if is_markup { Text::Html(text) } else { Text::Unsaid(text) }),
+                // An image, say, has no text.
+                Ok(Err(_)) if !element.tag.is("title") => return Ok(Text::Plain(String::new())),
+                _ => {}
             }
         }
         if content.has_tags && (media_type.contains("xhtml") || media_type.ends_with("xml") || mode == "xml") {

@@ -1,6 +1,7 @@
 //! Publishers' HTML: made safe to show, or reduced to its text.
 
 mod element;
+mod mend;
 mod nesting;
 mod sanitize;
 mod text;

@@ -6,7 +6,12 @@ use ammonia::{Builder, UrlRelative};
 use url::Url;
 
 use super::flatten;
+use super::mend::mend;
 use crate::link;
+
+/// The elements of MathML that lay out a formula. None of them keeps an attribute of its own.
+const FORMULAS: &str = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow ms mspace msqrt \
+    mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics";
 
 thread_local! {
     static POLICY: RefCell<Builder<'static>> = RefCell::new(policy());
@@ -16,7 +21,8 @@ fn policy() -> Builder<'static> {
     let mut policy = Builder::default();
     policy
         .add_tags(["audio", "video", "picture", "source", "track", "section", "tfoot", "address"])
-        .add_clean_content_tags(["title", "iframe", "noembed", "noframes"])
+        .add_tags(FORMULAS.split(' '))
+        .add_clean_content_tags(["annotation", "title", "iframe", "noembed", "noframes"])
         .add_generic_attributes(["dir"])
         .add_tag_attributes("audio", ["src", "controls"])
         .add_tag_attributes("video", ["src", "controls", "poster", "width", "height"])
@@ -40,7 +46,7 @@ pub(crate) fn sanitize(html: &str, base: Option<&Url>, max_nesting: usize) -> St
         if policy.url_relative_base() != base || policy.is_url_relative_pass_through() {
             policy.url_relative(base.cloned().map_or(UrlRelative::Deny, UrlRelative::RewriteWithBase));
         }
-        policy.clean(&flatten(html.trim(), max_nesting)).to_string()
+        policy.clean(&flatten(&mend(html.trim()), max_nesting)).to_string()
     });
     if cleaned.trim().len() == cleaned.len() { cleaned } else { cleaned.trim().to_owned() }
 }
@@ -60,6 +66,18 @@ mod tests {
             "<video src=\"https://a.example/n/v.mp4\" poster=\"https://a.example/p.png\"></video>\
              <img srcset=\"https://a.example/n/a.png 2x\">"
         );
+    }
+
+    #[test]
+    fn words_in_formulas_drawings_and_odd_markup_are_kept() {
+        for (written, kept) in [
+            ("<math><mi href='javascript:x'>a</mi></math>", "<math><mi>a</mi></math>"),
+            ("<svg><style>a{}</style><title>Map</title><path d=''/></svg>", "Map"),
+            ("<![CDATA[<b>twice</b> wrapped]]>", "<b>twice</b> wrapped"),
+            ("wow <!! yes<!-- no -->", "wow &lt;!! yes"),
+        ] {
+            assert_eq!(clean(written, ""), kept);
+        }
     }
 
     #[test]

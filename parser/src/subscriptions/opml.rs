@@ -36,6 +36,8 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, root: &Element<'a>, list: &mut L
         subscription.name = subscription.name.take().or(name);
         subscription.options = subscription.options.take().or(reader.attribute(&tag, "shinchaku:options"));
         subscription.tags.extend(folders.iter().map(|(_, name)| name.clone()).chain(categories(reader, &tag)));
+    }
+    for subscription in &mut list.found.accepted {
         let mut known = HashSet::new();
         subscription.tags.retain(|tag| known.insert(tag.clone()));
     }

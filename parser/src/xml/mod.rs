@@ -21,6 +21,8 @@ use crate::{entity, html, link, refusal};
 
 /// More prefixes than this at once are taken in their usual meaning, so that looking one up stays quick.
 const MAX_PREFIXES: usize = 128;
+/// A base is copied into every link below it, so a longer one is ignored.
+const MAX_BASE_BYTES: usize = 2048;
 pub(crate) const OUTPUT_BEFORE: &str = "output before the document was ignored";
 pub(crate) const OUTPUT_AFTER: &str = "output after the document was ignored";
 const UNCLOSED: &str = "elements that were never closed were ended";
@@ -269,7 +271,8 @@ impl<'a> Reader<'a> {
         let prefix = tag.prefix();
         for (name, value) in tag.attributes() {
             if name == "xml:base" {
-                base = link::web(&self.decode(value), base.as_deref()).map(Rc::new).or(base);
+                let url = link::web(&self.decode(value), base.as_deref());
+                base = url.filter(|url| url.as_str().len() <= MAX_BASE_BYTES).map(Rc::new).or(base);
             } else if let Some(declared) = name.strip_prefix("xmlns").filter(|_| self.prefixes.len() < MAX_PREFIXES) {
                 let declared = declared.trim_start_matches(':');
                 let namespace = match Namespace::declared(declared, &self.decode(value)) {

@@ -27,6 +27,7 @@ const KNOWN: &[(Namespace, &str, &str)] = &[
     (Other, "purl.org/rss/1.0/modules", ""),
     (Own, "purl.org/rss/1.0", "rss"),
     (Own, "backend.userland.com/rss", "rss"),
+    (Own, "my.netscape.com/rdf/simple", "rss"),
     (Media, "search.yahoo.com/mrss", "media"),
     (Itunes, "www.itunes.com/dtds/podcast", "itunes"),
     (News, "www.google.com/schemas/sitemap-news", "news"),

@@ -84,13 +84,20 @@ impl<'a> Tokens<'a> {
         Some((Token::Start(Tag { name, attributes: &inside[name.len()..], self_closed }), end + 1))
     }
 
-    /// The end of a tag that is well formed but for a `<` in a value.
+    /// The end of a tag that has a `<` in a value, unless it is more likely that a quote is missing.
     fn end_past_markup_in_attributes(&mut self, rest: &str) -> Option<usize> {
         let window = &rest.as_bytes()[..rest.len().min(self.patience)];
         let end = ElementParser::default().feed(window);
         self.patience -= end.unwrap_or(window.len());
-        let inside = rest[1..end?].trim_end_matches('/');
-        Attributes::new(inside, name(inside).len()).with_checks(false).all(|found| found.is_ok()).then_some(end?)
+        let end = end?;
+        let inside = rest[1..end].trim_end_matches('/');
+        let name = name(inside);
+        let well_formed = Attributes::new(inside, name.len()).with_checks(false).all(|found| found.is_ok());
+        let one_line_of_its_own = || {
+            let ends_well = rest[..end].ends_with('/') && inside.trim_end().ends_with('"');
+            ends_well && !inside.contains('\n') && !inside.contains(&rest[..=name.len()])
+        };
+        (well_formed || one_line_of_its_own()).then_some(end)
     }
 }
 
@@ -141,9 +148,10 @@ fn split_value(text: &str) -> (&str, &str) {
         return text.split_at(text.find(|character: char| character.is_ascii_whitespace()).unwrap_or(text.len()));
     };
     let text = &text[1..];
+    let in_name = |character: char| character.is_alphanumeric() || ":_-.".contains(character);
     let ends_value = |at: &usize| {
         let after = text[at + 1..].trim_ascii_start();
-        let name_ends = after.find(|character: char| !character.is_alphanumeric() && !":_-. ".contains(character));
+        let name_ends = after.find(|character: char| !in_name(character) && !character.is_whitespace());
         name_ends.is_none_or(|end| end > 0 && after[end..].trim_ascii_start().starts_with('='))
     };
     let quotes = || memchr::memchr_iter(quote, text.as_bytes());
