@@ -9,7 +9,7 @@ use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::process::{self, Shutdown};
 use shinchaku_shared::queue::Queue;
 use shinchaku_shared::time::Time;
-use url::Position;
+use url::{Position, Url};
 
 use crate::body_hash::body_hash;
 use crate::cache::{Hashed, Record};
@@ -84,9 +84,11 @@ impl Poller {
 
     async fn look(&self, job: &Job, visit: &mut Visit<'_>) -> Result<Seen, Halt> {
         let (record, hashed) = self.recall(job).await;
-        // Which of a sitemap's URLs are entries depends on robots.txt, so under other rules it is another document.
-        let holds_under = |robots: Option<Digest>| job.read_as.kind != Kind::Sitemap || robots == job.robots;
-        let validators = |robots| record.as_ref().filter(|_| holds_under(robots)).map(|record| &record.validators);
+        // Validators mean something only where they came from, which the hash of the committed body vouches for.
+        let vouched = record.as_ref().zip(hashed).filter(|(record, hashed)| record.body_hash == Some(hashed.body_hash));
+        let validators = |url: &Url, robots| {
+            vouched.filter(|(_, hashed)| hashed.place == place(job, url, robots)).map(|(record, _)| &record.validators)
+        };
         let answer = self.web.get_if_changed(visit, &job.url, validators).await?;
         if answer.response.status == StatusCode::NOT_MODIFIED {
             return Ok(Seen::Known(Finding::NotModified));
@@ -95,11 +97,14 @@ impl Poller {
         let hashed = self.hash(job, &answer, fetch, hashed).await;
         let hashed = hashed.inspect_err(|_| fetch.excerpt = Some(answer.response.body.excerpt()))?;
         (fetch.body_hash, fetch.bytes) = (Some(hashed.body_hash), Some(hashed.bytes));
-        Ok(match record.filter(|_| holds_under(answer.robots.as_ref().and_then(|robots| robots.digest))) {
+        Ok(match record {
             Some(record) if record.body_hash == fetch.body_hash => {
                 Seen::Known(Finding::SameBody { new_validators: record.validators != fetch.validators })
             }
-            record => Seen::Changed(Box::new(answer), record.map(|record| record.seen).unwrap_or_default()),
+            Some(record) if job.read_as.kind != Kind::Sitemap || answer.robots_digest() == job.robots => {
+                Seen::Changed(Box::new(answer), record.seen)
+            }
+            _ => Seen::Changed(Box::new(answer), Vec::new()),
         })
     }
 
@@ -119,15 +124,17 @@ impl Poller {
 
     async fn hash(&self, job: &Job, answer: &Answer, fetch: &Fetch, last: Option<Hashed>) -> Result<Hashed, Failure> {
         let (body, kind, limit) = (&answer.response.body, job.read_as.kind, self.web.settings.max_document);
-        // The same bytes are other entries under another charset, or with another base for their links.
+        let place = place(job, &answer.url, answer.robots_digest());
+        // The same bytes are other entries under another charset.
         let content_type = fetch.content_type.as_deref().unwrap_or_default();
-        let context = Digest::of_parts([kind.as_str(), content_type, &answer.url[..Position::AfterPath]]);
+        let context = Digest::of_parts([&place.0.to_le_bytes(), content_type.as_bytes()]);
         let wire = Digest::of_parts([&context.0.to_le_bytes()[..], &[body.coding as u8], &body.bytes]);
         if let Some(last) = last.filter(|last| last.wire == wire && last.bytes <= limit as u64) {
             return Ok(last);
         }
         let hash = move |document: &[u8]| Hashed {
             wire,
+            place,
             body_hash: body_hash(document, kind, context),
             bytes: document.len() as u64,
         };
@@ -163,4 +170,12 @@ impl Poller {
             Box::new((document.fetch, failure))
         })
     }
+}
+
+/// What makes a body another document even when its bytes are the same: the base of its links and, for a sitemap, the
+/// robots.txt that decides which of them are entries. The query is left out, since signed ones differ on every poll.
+fn place(job: &Job, url: &Url, robots: Option<Digest>) -> Digest {
+    let kind = job.read_as.kind;
+    let robots = robots.filter(|_| kind == Kind::Sitemap).unwrap_or_default();
+    Digest::of_parts([kind.as_str().as_bytes(), url[..Position::AfterPath].as_bytes(), &robots.0.to_le_bytes()])
 }

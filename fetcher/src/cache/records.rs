@@ -26,6 +26,8 @@ pub(crate) struct Record {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Hashed {
     pub wire: Digest,
+    /// Where the bytes came from. The body hash covers it.
+    pub place: Digest,
     pub body_hash: Digest,
     pub bytes: u64,
 }

@@ -30,6 +30,10 @@ pub(crate) async fn discover(web: &Web, inquiry: &Inquiry, shutdown: &Shutdown) 
     let (found, tried, asked, given_up) = Default::default();
     let mut search = Search { web, inquiry, shutdown, kind, found, tried, asked, given_up, is_over: false };
     search.run().await;
+    if shutdown.is_cancelled() {
+        // A lesser way must not be taken for the best only because this fetcher had to stop.
+        search.found.retain(|(rank, _)| *rank == Rank::Good);
+    }
     search.found.sort_by_key(|(rank, _)| *rank);
     Discovery { candidates: search.found.into_iter().map(|(_, candidate)| candidate).collect(), tried: search.tried }
 }

@@ -57,6 +57,12 @@ pub(crate) struct Answer {
     pub robots: Option<Arc<Robots>>,
 }
 
+impl Answer {
+    pub(crate) fn robots_digest(&self) -> Option<Digest> {
+        self.robots.as_ref()?.digest
+    }
+}
+
 impl Web {
     pub(crate) fn new(settings: Arc<Settings>, cache: Cache) -> Web {
         let files = usize::try_from(process::open_files()).unwrap_or(usize::MAX).saturating_sub(OTHER_FILES).max(8);
@@ -103,15 +109,15 @@ impl Web {
     }
 
     pub(crate) async fn get(&self, visit: &mut Visit<'_>, url: &Url) -> Result<Answer, Halt> {
-        self.get_if_changed(visit, url, |_| None).await
+        self.get_if_changed(visit, url, |_, _| None).await
     }
 
-    /// Follows redirects to a document. `validators` is asked at each hop, given the digest of its robots.txt.
+    /// Follows redirects to a document. `validators` is asked at each hop, given its URL and its robots.txt's digest.
     pub(crate) async fn get_if_changed<'v>(
         &self,
         visit: &mut Visit<'_>,
         url: &Url,
-        validators: impl Fn(Option<Digest>) -> Option<&'v Validators>,
+        validators: impl Fn(&Url, Option<Digest>) -> Option<&'v Validators>,
     ) -> Result<Answer, Halt> {
         let mut url = bare(url.clone());
         let host = self.turns.host(address::host(&url));
@@ -125,7 +131,7 @@ impl Web {
             let robots = self.permission(visit, &url).await?;
             visit.fetch.crawl_delay = robots.as_ref().and_then(|robots| self.crawl_delay(robots));
             let pause = self.settings.host_delay.max(visit.fetch.crawl_delay.unwrap_or_default());
-            let validators = validators(robots.as_ref().and_then(|robots| robots.digest))
+            let validators = validators(&url, robots.as_ref().and_then(|robots| robots.digest))
                 .filter(|validators| **validators != Validators::default());
             let request = Request { url: &url, access, is_personal: true, wants_feed, validators, limit };
             let (response, turn) = self.request(visit, &request, pause).await?;

@@ -72,6 +72,8 @@ async fn switched_redis() -> (Url, watch::Sender<bool>) {
     let (mut url, listener, switch) = (redis_url(), listener().await, watch::Sender::new(true));
     let (redis, address) = (url.socket_addrs(|| Some(6379)).unwrap(), listener.local_addr().unwrap());
     url.set_ip_host(address.ip()).and(url.set_port(Some(address.port()))).unwrap();
+    // In a database of their own, the fetchers do not count those of other tests.
+    url.set_path("/9");
     let is_on = switch.subscribe();
     tokio::spawn(async move {
         while let Ok((mut near, _)) = listener.accept().await {

@@ -1,5 +1,6 @@
 //! Redirects, secrets and the address guard.
 
+use shinchaku_shared::message::Finding;
 use shinchaku_shared::outcome::Reason;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
@@ -17,6 +18,16 @@ async fn a_move_is_permanent_only_if_every_hop_is() {
         assert_eq!((fetch.redirected_to.as_ref(), fetch.permanent), (Some(&feed), permanent));
         assert_eq!(fetch.hub.unwrap().path(), "/hub");
     }
+}
+
+#[tokio::test]
+async fn validators_are_not_shown_to_another_target_of_a_redirect() {
+    let (site, mut rig) = (Site::start().await, Rig::start(&[]));
+    let [old, new] = ["/2025.xml", "/2026.xml"].map(|path| site.serve(path, reply(200, FEED).with("etag", "1")));
+    let next = rig.commit(&job(&site.serve("/feed", redirect(302, old)))).await;
+    assert_eq!(rig.poll(&next).await.report().finding, Finding::NotModified);
+    site.serve("/feed", redirect(302, &new));
+    assert_eq!(rig.poll(&next).await.document().url, new);
 }
 
 #[tokio::test]

@@ -67,6 +67,10 @@ async fn under_other_rules_a_sitemap_is_read_afresh() {
     site.serve("/robots.txt", reply(200, "User-agent: *\n"));
     let document = rig.poll(&next).await.document();
     assert_eq!((document.seen.len(), document.robots.as_deref()), (0, Some("User-agent: *\n")));
+
+    // The updater has the new rules on record, but that document was never committed.
+    let robots = document.fetch.robots.unwrap().file.map(|file| file.digest);
+    assert_eq!(rig.poll(&Job { robots, ..next }).await.document().fetch.status, Some(200));
 }
 
 #[tokio::test]

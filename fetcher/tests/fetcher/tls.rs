@@ -39,6 +39,9 @@ impl Identity {
         std::fs::write(&file, identity.certificate).unwrap();
         let mut command = std::process::Command::new(std::env::current_exe().unwrap());
         command.args([test, "--include-ignored"]).env(IDENTITY, identity.key).env("SSL_CERT_FILE", file.path());
+        // A proxy that never answers, and must never be asked.
+        let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        command.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap())).env("NO_PROXY", "");
         let output = String::from_utf8(command.output().unwrap().stdout).unwrap();
         assert!(output.contains("ok. 1 passed"), "{output}");
         None
@@ -67,7 +70,7 @@ impl Identity {
 }
 
 #[tokio::test]
-async fn https_speaks_http2_and_refuses_an_unknown_certificate() {
+async fn https_speaks_http2_uses_no_proxy_and_refuses_an_unknown_certificate() {
     let Some(identity) = Identity::trusted("https_speaks_http2") else { return };
     let (site, mut rig) = (Site::start().await, Rig::start(&[]));
     let plain = site.serve("/feed", reply(200, FEED));

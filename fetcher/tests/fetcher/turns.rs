@@ -6,7 +6,7 @@ use shinchaku_shared::message::{Finding, Job};
 use shinchaku_shared::outcome::Reason;
 use tokio_util::sync::CancellationToken;
 
-use crate::rig::{Rig, job, until};
+use crate::rig::{Rig, Sent, job, until};
 use crate::site::{FEED, Site, reply};
 
 #[tokio::test]
@@ -37,7 +37,7 @@ async fn a_stalled_host_with_many_jobs_holds_up_no_other_and_its_jobs_are_handed
     let mut handed_back = 0;
     for _ in 0..50 {
         match rig.next().await {
-            crate::rig::Sent::Document(document) => assert_eq!(document.url.host(), quick.base.host()),
+            Sent::Document(document) => assert_eq!(document.url.host(), quick.base.host()),
             sent => handed_back += usize::from(matches!(sent.report().finding, Finding::HandedBack { .. })),
         }
     }

@@ -4,11 +4,12 @@ mod explain;
 mod ranges;
 mod trust;
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
 
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use tokio::sync::Semaphore;
 use url::{Host, Url};
 
 pub use self::explain::explain;
@@ -93,13 +94,24 @@ impl Resolve for Resolver {
         let guard = self.0.clone();
         Box::pin(async move {
             let name = name.as_str();
-            let found = tokio::net::lookup_host((name, 0)).await.map_err(|error| {
+            let found = look_up(name.to_owned()).await.map_err(|error| {
                 let cause = error.to_string().replace("failed to lookup address information: ", "");
                 Failure::new(Reason::Dns, format!("the name {name} cannot be looked up: {cause}"))
             })?;
-            Ok(Box::new(guard.sift(name, found.collect())?.into_iter()) as Addrs)
+            Ok(Box::new(guard.sift(name, found)?.into_iter()) as Addrs)
         })
     }
+}
+
+/// Each lookup blocks a thread, even after its request has given up. Slow names must leave threads for other work.
+async fn look_up(name: String) -> std::io::Result<Vec<SocketAddr>> {
+    static THREADS: Semaphore = Semaphore::const_new(256);
+    let thread = THREADS.acquire().await;
+    let look_up = move || {
+        let _thread = thread;
+        (name, 0).to_socket_addrs().map(Iterator::collect)
+    };
+    tokio::task::spawn_blocking(look_up).await?
 }
 
 fn literal(url: &Url) -> Option<IpAddr> {
