@@ -2,10 +2,11 @@
 # The services as processes of this machine. Sourced by scripts/services, which sets `dir`.
 : "${dir:?}"
 
-# Debian keeps the real programs off the PATH. Its rabbitmq-server there is a wrapper that serves the system's instance.
-for folder in /usr/lib/postgresql/*/bin /usr/lib/rabbitmq/bin; do
-  [[ ! -d $folder ]] || PATH=$folder:$PATH
-done
+# Debian keeps the real programs off the PATH. Its /usr/sbin/rabbitmq-server is a wrapper for the system's own instance.
+for folder in /usr/lib/postgresql/*/bin; do PATH=$PATH:$folder; done
+case $(command -v rabbitmq-server) in
+  '' | /usr/sbin/* | /sbin/*) PATH=/usr/lib/rabbitmq/bin:$PATH ;;
+esac
 
 native_installed() {
   type rabbitmq-server epmd redis-server initdb >/dev/null 2>&1

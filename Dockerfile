@@ -1,0 +1,23 @@
+# One image with all five programs. By itself it runs everything in one process; docker-compose.yml runs the workers.
+ARG RUST_IMAGE=rust:1.95-bookworm
+ARG RUNTIME_IMAGE=debian:bookworm-slim
+
+FROM ${RUST_IMAGE} AS build
+WORKDIR /src
+COPY . .
+RUN cargo build --release --locked \
+ && mkdir /programs \
+ && cd target/release \
+ && cp shinchaku shinchaku-broker shinchaku-fetcher shinchaku-parser shinchaku-updater /programs \
+ && rm -rf /src/target
+
+FROM ${RUNTIME_IMAGE}
+RUN useradd --uid 10001 --home-dir /var/lib/shinchaku --shell /usr/sbin/nologin shinchaku \
+ && install -d -o shinchaku -g shinchaku -m 700 /var/lib/shinchaku
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build /programs/ /usr/local/bin/
+USER 10001
+WORKDIR /var/lib/shinchaku
+ENV SHINCHAKU_DATA_DIR=/var/lib/shinchaku SHINCHAKU_LISTEN=0.0.0.0:7180
+EXPOSE 7180
+CMD ["shinchaku", "serve"]

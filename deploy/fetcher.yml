@@ -1,0 +1,42 @@
+# A fetcher on another machine, for a cluster that runs with open-ports.yml. It never reaches the database.
+#
+#   export SHINCHAKU_AMQP_URL=amqp://shinchaku:RABBITMQ_PASSWORD@CLUSTER:5672/%2f
+#   export SHINCHAKU_REDIS_URL=redis://:REDIS_PASSWORD@CLUSTER:6379
+#   docker compose -f deploy/fetcher.yml up -d
+#
+# Leases end at a time of day, so keep this machine's clock in step with the cluster's. For amqps:// and rediss:// under
+# a certificate authority of your own, mount a bundle that holds it and the public ones, and name it in SSL_CERT_FILE.
+services:
+  fetcher:
+    image: ${SHINCHAKU_IMAGE:-shinchaku:local}
+    build:
+      context: ..
+      args: [RUST_IMAGE, RUNTIME_IMAGE]
+    command: [shinchaku-fetcher]
+    restart: unless-stopped
+    stop_grace_period: 1m
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    # Give the settings without a value here the values that the cluster has.
+    environment:
+      SHINCHAKU_AMQP_URL: ${SHINCHAKU_AMQP_URL:?set it to the RabbitMQ of the cluster}
+      SHINCHAKU_REDIS_URL: ${SHINCHAKU_REDIS_URL:?set it to the Redis of the cluster}
+      SHINCHAKU_METRICS_LISTEN: 0.0.0.0:7181
+      SHINCHAKU_ALLOW_PRIVATE:
+      SHINCHAKU_CONCURRENCY:
+      SHINCHAKU_CONTACT:
+      SHINCHAKU_HOST_DELAY:
+      SHINCHAKU_MAX_CRAWL_DELAY:
+      SHINCHAKU_MAX_DOCUMENT:
+      SHINCHAKU_MAX_NESTING:
+      SHINCHAKU_MAX_REDIRECTS:
+      SHINCHAKU_MAX_ROBOTS:
+      SHINCHAKU_ROBOTS_TTL:
+      SHINCHAKU_TIMEOUT:
+      SSL_CERT_FILE:
+      RUST_LOG:
+    healthcheck:
+      test: [CMD, shinchaku-fetcher, --health-check]
+      interval: 5s
+      timeout: 5s
+      start_period: 90s
