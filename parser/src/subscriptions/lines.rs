@@ -18,11 +18,16 @@ static BETWEEN: LazyLock<Regex> =
 
 pub(super) fn read(text: &str, list: &mut List) {
     let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
-    let mut lines = lines.filter(|line| !line.starts_with('#') && line.contains(char::is_alphanumeric)).peekable();
-    // Addresses may hold these characters too, so they part cells only under a heading that has them.
-    let heading = lines.next_if(|line| is_heading(line));
-    let separator = heading.and_then(|heading| SEPARATORS.into_iter().find(|separator| heading.contains(*separator)));
-    for line in lines {
+    let is_remark = |line: &str| line.starts_with('#') || line.starts_with("```") || line.starts_with("sep=");
+    let lines: Vec<_> = lines.filter(|line| !is_remark(line) && line.contains(char::is_alphanumeric)).collect();
+    let heading = lines.iter().take_while(|line| !line.contains('.')).position(|line| is_heading(line));
+    let rows = &lines[heading.map_or(0, |heading| heading + 1)..];
+    // Addresses may hold these characters too, so they part cells only if the heading or every row has them.
+    let separator = SEPARATORS.into_iter().find(|separator| {
+        let before_query = |row: &&str| row.split('?').next().is_some_and(|start| start.contains(*separator));
+        heading.map_or(rows.len() > 1 && rows.iter().all(before_query), |heading| lines[heading].contains(*separator))
+    });
+    for &line in rows {
         let spaced = BETWEEN.replace_all(line, " $1");
         let spaced = separator.map_or(spaced.to_string(), |separator| outside_quotes(&spaced, separator));
         let mut found = ADDRESS.find_iter(&spaced).map(|found| trim(found.as_str())).peekable();
@@ -41,7 +46,7 @@ pub(super) fn read(text: &str, list: &mut List) {
 /// Whether a line names the columns, as in `Title,Feed URL`.
 fn is_heading(line: &str) -> bool {
     let names_addresses = |word: &str| ["url", "urls", "xmlurl", "link", "feed", "feeds", "address"].contains(&word);
-    !line.contains(['.', '/']) && line.to_lowercase().split(|c: char| !c.is_alphabetic()).any(names_addresses)
+    !line.contains('/') && line.to_lowercase().split(|c: char| !c.is_alphabetic()).any(names_addresses)
 }
 
 /// `line` with a tab for each `separator` that is not within quotes.

@@ -46,7 +46,8 @@ fn lists_are_read_as_people_type_them() {
         "https://a.example/x,y tech \"~A\"\n- b.example/rss",
         "[A](https://a.example/x,y)\n<https://b.example/rss>",
         "https://a.example/x,y,https://b.example/rss",
-        "Title,Feed URL,Note\nA,\"https://a.example/x,y\",one\nB,b.example/rss,two\n,,",
+        "sep=,\nMy list,,\nTitle,Feed URL,Note\nA,\"https://a.example/x,y\",one\nB,b.example/rss,two\n,,",
+        "https://a.example/x,y;A\nhttps://b.example/rss;B",
         "A\thttps://a.example/x,y\rB\tb.example/rss",
     ] {
         let list = read(text);
