@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::is_void;
-use super::token::{Token, is_any, tokens};
+use super::token::{RAW_TEXT, Token, is_any, tokens};
 
 /// Elements that end where the next of their kind begins, or that a document has only one of.
 const SELF_ENDING: &[&str] = &["p", "option", "html", "head", "body", "tbody", "thead", "tfoot", "colgroup"];
@@ -11,9 +11,11 @@ const SELF_ENDING: &[&str] = &["p", "option", "html", "head", "body", "tbody", "
 const FORMATTING: &[&str] =
     &["b", "i", "u", "s", "em", "strong", "font", "big", "small", "code", "tt", "strike", "nobr"];
 /// Each open formatting element may be copied for every paragraph, so few are kept.
-const MAX_FORMATTING: usize = 16;
+const MAX_FORMATTING: usize = 8;
+/// Attributes are compared with each other, so a tag with room for more than this loses them.
+const MAX_ATTRIBUTES: usize = 10_000;
 /// Elements that an end tag from outside does not close.
-const BARRIERS: &[&str] = &["table", "object", "applet", "marquee", "template", "select"];
+const BARRIERS: &[&str] = &["table", "object", "applet", "marquee", "template", "select", "noscript"];
 /// Elements that are closed along with their parent.
 const LEFT_OPEN: &[&str] = &["a", "span", "li", "dd", "dt", "label", "rt", "rp", "rb"];
 
@@ -31,13 +33,34 @@ pub(crate) fn too_deep(html: &str, limit: usize) -> bool {
 }
 
 /// `html` without the tags that lie deeper than `limit`. Their text stays.
+///
+/// Comments and raw text are rewritten too, so that a parser cannot find tags in them that were not counted.
 pub(crate) fn flatten(html: &str, limit: usize) -> Cow<'_, str> {
-    if !has_more_tags(html, limit) {
+    if !has_more_tags(html, limit) && html.len() <= MAX_ATTRIBUTES {
         return Cow::Borrowed(html);
     }
     let mut open = Open::new(limit);
-    // A space stands for each tag, so that the text on either side cannot join into a new one.
-    tokens(html).map(|(token, source)| if open.admits(token, source) { source } else { " " }).collect()
+    let mut flat = String::with_capacity(html.len());
+    for (token, source) in tokens(html) {
+        match token {
+            // A space stands for the tag, so that the text on either side cannot join into a new one.
+            _ if !open.admits(token, source) => flat.push(' '),
+            Token::Start(name) if source.ends_with("/>") && is_any(name, &RAW_TEXT) => {
+                flat.extend([source, "</", name, ">"])
+            }
+            Token::Start(name) if is_crowded(source) => flat.extend(["<", name, ">"]),
+            Token::End(name) => flat.extend(["</", name, ">"]),
+            Token::Hidden if source.starts_with("<!--") => flat.push_str("<!---->"),
+            Token::Raw => flat.push_str(&source.replace('<', "&lt;")),
+            _ => flat.push_str(source),
+        }
+    }
+    Cow::Owned(flat)
+}
+
+fn is_crowded(tag: &str) -> bool {
+    let parts_attributes = |byte: &u8| byte.is_ascii_whitespace() || b"/\"'".contains(byte);
+    tag.len() > MAX_ATTRIBUTES && tag.bytes().filter(parts_attributes).count() > MAX_ATTRIBUTES
 }
 
 fn has_more_tags(html: &str, limit: usize) -> bool {
@@ -62,7 +85,7 @@ impl<'a> Open<'a> {
         match token {
             Token::Start(name) => return self.start(name, source.ends_with("/>")),
             Token::End(name) => self.end(name),
-            Token::Text | Token::Hidden => {}
+            Token::Text | Token::Hidden | Token::Raw => {}
         }
         true
     }
@@ -108,10 +131,28 @@ mod tests {
 
     #[test]
     fn depth_is_not_hidden_by_end_tags_that_close_nothing() {
-        for step in ["<div>", "<div></x>", "<div><!--</div>-->", "<b><div></b>", "<dd><li>", "<div/>", "<svg><td>"] {
+        for step in [
+            "<div>",
+            "<div></x>",
+            "<div><!--</div>-->",
+            "<div><title></div></title>",
+            "<b><div></b>",
+            "<dd><li>",
+            "<div/>",
+            "<svg><td>",
+        ] {
             assert!(too_deep(&step.repeat(100), 64), "{step}");
             assert!(!too_deep(&flatten(&step.repeat(100), 64), 65), "{step}");
         }
+    }
+
+    #[test]
+    fn what_a_parser_might_read_differently_is_disarmed() {
+        assert_eq!(
+            flatten("<svg><style><g></style></svg><!-- --!><i> --><script/><p>", 4),
+            "<svg><style>&lt;g></style></svg><!----><script/></script><p>"
+        );
+        assert_eq!(flatten(&format!("<p{}>text", " a".repeat(20_000)), 4), "<p>text");
     }
 
     #[test]

@@ -74,6 +74,7 @@ mod tests {
             ("<math><mi href='javascript:x'>a</mi></math>", "<math><mi>a</mi></math>"),
             ("<svg><style>a{}</style><title>Map</title><path d=''/></svg>", "Map"),
             ("<![CDATA[<b>twice</b> wrapped]]>", "<b>twice</b> wrapped"),
+            ("<noscript><img alt=A></noscript>", "<img alt=\"A\">"),
             ("wow <!! yes<!-- no -->", "wow &lt;!! yes"),
         ] {
             assert_eq!(clean(written, ""), kept);

@@ -68,7 +68,7 @@ pub(crate) fn guess_text(title: &str) -> String {
         Token::Start(name) => {
             source.ends_with('>') && (is_any(name, &["br"]) || is_element(name) && source.contains('='))
         }
-        Token::Text | Token::Hidden => false,
+        Token::Text | Token::Hidden | Token::Raw => false,
     };
     if tokens(title).any(is_markup) {
         return visible_text(title);

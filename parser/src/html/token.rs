@@ -3,15 +3,17 @@
 use memchr::memchr;
 
 /// Elements whose content is not markup.
-const RAW_TEXT: [&str; 4] = ["script", "style", "textarea", "xmp"];
+pub(super) const RAW_TEXT: [&str; 8] = ["script", "style", "title", "iframe", "textarea", "xmp", "noembed", "noframes"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Token<'a> {
     Text,
     Start(&'a str),
     End(&'a str),
-    /// A comment, a declaration, or the content of a script or style sheet.
+    /// A comment or a declaration.
     Hidden,
+    /// The content of an element such as `script`.
+    Raw,
 }
 
 /// The tokens of `html`, each with its source. Names are in the case in which they were written.
@@ -21,7 +23,7 @@ pub(super) fn tokens(html: &str) -> impl Iterator<Item = (Token<'_>, &str)> {
     std::iter::from_fn(move || {
         let (token, length) = match raw_text.take() {
             _ if rest.is_empty() => return None,
-            Some(name) => (Token::Hidden, raw_text_length(rest, name)),
+            Some(name) => (Token::Raw, raw_text_length(rest, name)),
             None => next(rest),
         };
         let (source, after) = rest.split_at(length);
