@@ -20,7 +20,7 @@ mod services;
 mod wait;
 mod web;
 
-pub use product::{Answer, Output, Process, Shinchaku, Way, command};
+pub use product::{Answer, Output, Process, Shinchaku, Way, client, command};
 pub use relay::Relay;
 pub use services::{Services, Slot};
 pub use shinchaku_shared::message::Role;

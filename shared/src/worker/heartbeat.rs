@@ -32,12 +32,12 @@ impl Pulse {
         loop {
             sleep(LOOK).await;
             let trouble = self.stage.trouble();
-            if trouble != known {
+            if known.as_ref() != Some(&trouble) {
                 match &trouble {
                     Some(trouble) => tracing::warn!("{trouble}"),
                     None => tracing::info!("the {} is ready", self.role),
                 }
-                (known, due) = (trouble, Instant::now());
+                (known, due) = (Some(trouble), Instant::now());
             }
             if due <= Instant::now() {
                 self.beat(false);

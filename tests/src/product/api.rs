@@ -1,11 +1,17 @@
 //! Calling the HTTP API.
 
 use reqwest::header::HeaderMap;
-use reqwest::{Method, RequestBuilder};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
 use super::Shinchaku;
 use crate::in_time;
+
+/// An HTTP client for loopback, which follows no redirect.
+pub fn client() -> Client {
+    Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().expect("an HTTP client")
+}
 
 /// A whole response.
 #[derive(Debug)]

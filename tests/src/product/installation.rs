@@ -62,10 +62,7 @@ impl Shinchaku {
 
     fn lay_out(way: Way, slot: Option<Slot>) -> Shinchaku {
         let folder = tempfile::tempdir().expect("a scratch folder");
-        let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
-        let client =
-            reqwest::Client::builder().no_proxy().tls_certs_only([]).redirect(reqwest::redirect::Policy::none());
-        let client = client.build().expect("an HTTP client");
+        let client = super::client();
         let new = Shinchaku { way, workers: Mutex::default(), settings: BTreeMap::new(), slot, folder, client };
         fs::create_dir(new.path("database")).expect("a folder for the database");
         let urls = match &new.slot {

@@ -6,7 +6,7 @@ mod installation;
 mod process;
 mod programs;
 
-pub use api::Answer;
+pub use api::{Answer, client};
 pub use commands::Output;
 pub use installation::{Shinchaku, Way};
 pub use process::Process;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use shinchaku_shared::message::{Heartbeat, LeaseReply, LeaseRequest};
-use shinchaku_tests::{Output, Process, Relay, Role, Services, command, eventually, eventually_some};
+use shinchaku_tests::{Answer, Output, Process, Relay, Role, Services, client, command, eventually, eventually_some};
 
 use crate::samples::{connect, next};
 
@@ -94,8 +94,7 @@ async fn a_worker_joins_over_tls_only_with_a_trusted_certificate_and_is_heard_un
 
     let address = address(&process).await;
     assert_eq!(health_check(&address).await.status, Some(0));
-    let client = reqwest::Client::builder().no_proxy().build().unwrap();
-    let metrics = client.get(format!("http://{address}/metrics")).send().await.unwrap().text().await.unwrap();
+    let metrics = Answer::to(client().get(format!("http://{address}/metrics"))).await.text;
     assert!(metrics.contains("shinchaku_ready 1\n"), "{metrics}");
 
     assert!(process.terminate().await.success());

@@ -104,9 +104,7 @@ impl Rabbit {
 
     pub(super) async fn close(&self, within: Duration) {
         self.stopping.cancel();
-        if self.trouble().is_none() {
-            let _ = tokio::time::timeout(within, self.errands.finished()).await;
-        }
+        let _ = tokio::time::timeout(within, self.errands.finished()).await;
         self.closing.cancel();
         self.links.wait().await;
     }
