@@ -36,6 +36,14 @@ pub struct Incident {
     pub needs_attention: bool,
 }
 
+impl Incident {
+    /// One that is over, and has no poll's reason.
+    pub fn closed(id: i64, source: SourceId, state: State, started: Time, ended: Time, message: String) -> Incident {
+        let (since, ended, needs_attention) = (started, Some(ended), state == State::Gap);
+        Incident { id, source, state, since, started, ended, reason: None, blame: None, message, needs_attention }
+    }
+}
+
 /// What matters of a source when it is judged.
 #[derive(Clone, Debug, Default)]
 pub struct Watch {

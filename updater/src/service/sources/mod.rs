@@ -1,0 +1,103 @@
+//! Finding, listing and showing sources.
+
+mod add;
+mod edit;
+mod opml;
+mod options;
+
+use shinchaku_records::{Page, Source, SourceQuery};
+use shinchaku_shared::address;
+use shinchaku_shared::ids::{SourceId, TargetId};
+
+pub(super) use self::add::twin_of;
+pub(super) use self::options::{
+    access, checked as checked_options, checked_url, filter, host, name_from, options_digest, policy, read_as,
+};
+use super::paging::Window;
+use super::{Error, Result, Updater};
+use crate::store::{Db, SourceRow, url_key};
+
+impl Updater {
+    /// The source that an id, a URL or a name stands for.
+    pub(crate) async fn source(&self, text: &str) -> Result<Source> {
+        let mut db = self.store.read().await?;
+        let source = find(&mut db, text).await?;
+        show_one(&mut db, source).await
+    }
+
+    pub(crate) async fn sources(&self, query: &SourceQuery) -> Result<Page<Source>> {
+        let window = Window::new(query.after.as_deref(), query.limit)?;
+        let mut db = self.store.read().await?;
+        let rows = match &query.find {
+            Some(text) => vec![find(&mut db, text).await?],
+            None => db.sources_after(SourceId(window.start(false)), query.tag.as_deref(), window.reach()).await?,
+        };
+        Ok(window.page(show(&mut db, rows).await?, |source| source.id.to_string()))
+    }
+}
+
+/// The source that an id, a URL or a name stands for, in that order.
+pub(super) async fn find(db: &mut Db, text: &str) -> Result<SourceRow> {
+    let text = text.trim();
+    if let Ok(id) = text.parse()
+        && let Some(source) = db.source(id).await?
+    {
+        return Ok(source);
+    }
+    let mut found = Vec::new();
+    if let Ok(url) = address::parse(text) {
+        found = db.sources_at(&[url_key(&url)]).await?;
+        let is_there = |source: &SourceRow| source.url.as_ref().map(url_key) == Some(url_key(&url));
+        if found.iter().any(is_there) {
+            found.retain(is_there);
+        }
+    }
+    if found.is_empty() {
+        found = db.sources_named(text).await?;
+    }
+    let shown = address::redact(text);
+    if found.len() > 1 {
+        let ids: Vec<String> = found.iter().map(|source| source.id.to_string()).collect();
+        return Err(Error::conflict(
+            "ambiguous",
+            format!("{shown:?} stands for several sources; give one of the ids {}", ids.join(", ")),
+        ));
+    }
+    found.pop().ok_or_else(|| {
+        Error::not_found(format!("no source has the id, URL or name {shown:?}; `shinchaku sources` lists them"))
+    })
+}
+
+pub(super) async fn show_one(db: &mut Db, source: SourceRow) -> Result<Source> {
+    show(db, vec![source]).await?.pop().ok_or_else(|| Error::not_found("the source has been removed"))
+}
+
+/// Sources as the API shows them, with their secrets redacted.
+async fn show(db: &mut Db, rows: Vec<SourceRow>) -> Result<Vec<Source>> {
+    let targets = db.targets(rows.iter().map(|row| TargetId(row.id.0)).collect::<Vec<_>>()).await?;
+    let mut polls = db.polls(targets.values().filter_map(|target| target.state.last_poll).collect()).await?;
+    let shown = rows.into_iter().filter_map(|row| {
+        let target = targets.get(&TargetId(row.id.0))?;
+        let plan =
+            row.url.as_ref().map(|_| target.state.history.clone().unwrap_or_default().plan(policy(&row, target)));
+        Some(Source {
+            id: row.id,
+            url: row.shown_url(),
+            kind: row.kind,
+            paused: row.paused.is_some(),
+            added: row.added,
+            interval_seconds: plan.as_ref().map(|plan| plan.interval.as_secs()),
+            interval_reason: plan.as_ref().map(|plan| plan.reason.to_owned()),
+            next_poll: target.next_poll,
+            window_seconds: plan.as_ref().and_then(|plan| plan.window).map(|window| window.as_secs()),
+            warnings: plan.and_then(|plan| plan.warning).into_iter().collect(),
+            entries: target.state.entries,
+            last_good_poll: target.state.last_good,
+            last_poll: target.state.last_poll.and_then(|id| polls.remove(&id)).map(|row| row.poll),
+            pending_poll: None,
+            options: options::redacted(row.options),
+            name: row.name,
+        })
+    });
+    Ok(shown.collect())
+}

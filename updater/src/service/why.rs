@@ -1,0 +1,81 @@
+//! `why`: how well the sources were observed over a period.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use shinchaku_records::{SourceState, Why, WhyQuery};
+use shinchaku_rules::why::{self, Incident, Period};
+use shinchaku_shared::ids::SourceId;
+use shinchaku_shared::time::{self, Time};
+
+use super::sources::find;
+use super::{Error, Result, Updater};
+use crate::store::Db;
+
+pub(super) const DAY: Duration = Duration::from_secs(86_400);
+
+impl Updater {
+    pub(crate) async fn why(&self, query: &WhyQuery) -> Result<Why> {
+        let period = period(query, Time::now())?;
+        let mut db = self.store.read().await?;
+        let only = match &query.source {
+            Some(text) => Some([find(&mut db, text).await?.id]),
+            None => None,
+        };
+        Ok(why::answer(states(&mut db, only.as_ref().map(|only| &only[..]), period).await?, period))
+    }
+}
+
+/// The state of each of these sources, or of all, that was watched in the period.
+pub(super) async fn states(db: &mut Db, sources: Option<&[SourceId]>, period: Period) -> Result<Vec<SourceState>> {
+    let mut incidents: HashMap<SourceId, Vec<Incident>> = HashMap::new();
+    for incident in db.incidents_since(sources, period.from).await? {
+        incidents.entry(incident.source).or_default().push(incident);
+    }
+    let (tallies, watches) = (db.tallies(sources, period).await?, db.watches(sources).await?);
+    let judged = watches.iter().filter(|watch| watch.added <= period.to).map(|watch| {
+        let incidents = incidents.get(&watch.source).map_or(&[][..], Vec::as_slice);
+        why::judge(watch, incidents, tallies.get(&watch.source).copied().unwrap_or_default(), period)
+    });
+    Ok(judged.collect())
+}
+
+fn period(query: &WhyQuery, now: Time) -> Result<Period> {
+    // What was stored in this very millisecond is in the period too.
+    let end = now + Duration::from_millis(1);
+    let zone = query.time_zone.as_deref().map_or(Ok(TimeZone::UTC), time::zone).map_err(Error::invalid)?;
+    let Some(text) = &query.on else { return Ok(Period { from: end - DAY, to: end }) };
+    let today = now.timestamp().to_zoned_datetime(zone.clone()).date();
+    let day = match text.trim() {
+        "today" => Some(today),
+        "yesterday" => today.yesterday().ok(),
+        text => text.parse::<Date>().ok(),
+    };
+    let midnight = |day: Date| day.to_zoned_datetime(zone.clone()).ok().map(|start| Time::from(start.timestamp()));
+    let bounds = day.and_then(|day| midnight(day).zip(midnight(day.tomorrow().ok()?)));
+    let (from, to) =
+        bounds.ok_or_else(|| Error::invalid(format!("on: {text:?} is not a day; write it as 2026-08-04")))?;
+    if from > now {
+        return Err(Error::invalid(format!("on: {text} has not begun yet")));
+    }
+    Ok(Period { from, to: to.min(end) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_day_is_that_of_the_zone_and_ends_now_at_the_latest() {
+        let on = |day: &str| {
+            let query = WhyQuery { on: Some(day.into()), time_zone: Some("Asia/Tokyo".into()), source: None };
+            period(&query, "2026-08-04T03:00:00Z".parse().unwrap())
+                .map(|period| format!("{} {}", period.from, period.to))
+        };
+        assert_eq!(on("yesterday").unwrap(), "2026-08-02T15:00:00Z 2026-08-03T15:00:00Z");
+        assert_eq!(on("2026-08-04").unwrap(), "2026-08-03T15:00:00Z 2026-08-04T03:00:00.001Z");
+        assert!(on("2026-08-05").unwrap_err().to_string().contains("not begun"));
+    }
+}

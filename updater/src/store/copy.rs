@@ -1,0 +1,43 @@
+//! Moving everything from SQLite to PostgreSQL.
+
+use super::sql::{Row, values};
+use super::{Result, Store, StoreError};
+
+const ROWS: usize = 500;
+
+/// Copies every table in one transaction, and returns how many rows each had.
+pub(crate) async fn copy(from: &Store, to: &Store) -> Result<Vec<(String, u64)>> {
+    // Holding the old database's lock keeps it still.
+    let mut old = from.write().await?;
+    if !old.is_sqlite() || to.read().await?.is_sqlite() {
+        return Err(StoreError::Fault("a database can only be moved from SQLite to PostgreSQL".into()));
+    }
+    let mut new = to.write().await?;
+    if new.counters.sources > 0 || new.counters.entries > 0 {
+        return Err(StoreError::Fault("the new database holds sources already; give an empty one".into()));
+    }
+    let tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
+                  AND name NOT IN ('migrations', 'counters') ORDER BY name";
+    let mut copied = Vec::new();
+    for table in old.all(tables, values![], Row::take::<String>).await? {
+        let columns = "SELECT name FROM pragma_table_info($1) ORDER BY cid";
+        let columns = old.all(columns, values![table.as_str()], Row::take::<String>).await?.join(", ");
+        let page = format!("SELECT rowid, {columns} FROM {table} WHERE rowid >= $1 ORDER BY rowid LIMIT {ROWS}");
+        new.run(&format!("DELETE FROM {table}"), values![]).await?;
+        let (mut next, mut count) = (Some(i64::MIN), 0);
+        while let Some(first) = next.take() {
+            let mut rows = Vec::new();
+            for mut row in old.rows(&page, values![first]).await? {
+                next = row.take::<i64>()?.checked_add(1);
+                rows.push(row.into_values());
+            }
+            count += rows.len() as u64;
+            new.insert(&table, &columns, "", rows).await?;
+        }
+        copied.push((table, count));
+    }
+    new.counters = old.counters.clone();
+    new.commit().await?;
+    old.commit().await?;
+    Ok(copied)
+}

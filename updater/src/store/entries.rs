@@ -1,0 +1,181 @@
+//! Entries.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use shinchaku_records::Entry;
+use shinchaku_rules::identity::{Change, Identity};
+use shinchaku_rules::why::{Period, Tally};
+use shinchaku_shared::ids::{Cursor, SourceId};
+use shinchaku_shared::message::{Enclosure, Item};
+use shinchaku_shared::time::Time;
+
+use super::sql::{Json, Row, Value, replacing, values};
+use super::targets::among;
+use super::{Db, Result, Tx, first_id_at, identities};
+
+const SHOWN: &str = "cursor, source, details, id, link, title, summary, content, published, updated, first_seen, revision, initial, matched";
+/// What an edit rewrites, besides the identity.
+const WORDING: &str = "matched, published, id, link, title, details, summary, content";
+/// The entries of a tag with up to this many sources are found source by source; of a larger one, by a scan.
+const FEW_SOURCES: usize = 300;
+
+/// An item on its way into the table, as a new entry or over an old one.
+#[derive(Debug)]
+pub(crate) struct EntryWrite<'a> {
+    pub source: SourceId,
+    pub item: &'a Item,
+    pub identity: Identity,
+    pub change: Change,
+    pub matched: bool,
+    /// For a new entry.
+    pub initial: bool,
+    /// Once set, it stays.
+    pub private: bool,
+}
+
+/// Which entries are wanted, in the order of their cursors.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct EntryScan {
+    pub after: Cursor,
+    pub backwards: bool,
+    pub source: Option<SourceId>,
+    pub tag: Option<String>,
+    pub since: Option<Time>,
+    pub with_filtered: bool,
+    pub without_private: bool,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Details {
+    authors: Vec<String>,
+    categories: Vec<String>,
+    enclosures: Vec<Enclosure>,
+}
+
+fn read(row: &mut Row) -> Result<Entry> {
+    let (cursor, source) = (row.take()?, row.take()?);
+    let Details { authors, categories, enclosures } =
+        row.take::<Option<Json<_>>>()?.map_or_else(Details::default, |json| json.0);
+    Ok(Entry {
+        cursor,
+        source,
+        authors,
+        categories,
+        enclosures,
+        id: row.take()?,
+        link: row.take()?,
+        title: row.take()?,
+        summary: row.take()?,
+        content: row.take()?,
+        published: row.take()?,
+        updated: row.take()?,
+        first_seen: row.take()?,
+        revision: row.take()?,
+        initial: row.take()?,
+        matched: row.take()?,
+    })
+}
+
+impl Db {
+    /// In the order of their cursors. Those that retention has deleted are left out.
+    pub(crate) async fn entries(&mut self, cursors: Vec<Cursor>) -> Result<Vec<Entry>> {
+        let sql = format!("SELECT {SHOWN} FROM entries WHERE cursor = ANY($1) AND pruned = 0 ORDER BY cursor");
+        self.all(&sql, vec![Value::list(cursors)], read).await
+    }
+
+    pub(crate) async fn scan_entries(&mut self, scan: &EntryScan, limit: usize) -> Result<Vec<Entry>> {
+        let (beyond, direction) = if scan.backwards { ("<", "DESC") } else { (">", "") };
+        let mut rest = format!("cursor {beyond} $2 AND pruned = 0 AND coalesce(published, updated, first_seen) >= $3");
+        rest += if scan.with_filtered { "" } else { " AND matched = 1" };
+        rest += if scan.without_private { " AND private = 0" } else { "" };
+        rest += &format!(" ORDER BY cursor {direction} LIMIT $4");
+        let values =
+            |key: Value| vec![key, scan.after.into(), scan.since.unwrap_or(Time(i64::MIN)).into(), limit.into()];
+        let tagged = "SELECT source FROM tags WHERE tag = $1";
+        let (condition, key) = match (scan.source, scan.tag.as_deref()) {
+            (Some(source), _) => ("source = $1".to_owned(), source.into()),
+            (None, None) => ("$1 = 0".to_owned(), 0_i64.into()),
+            (None, Some(tag)) => {
+                let sources = self
+                    .all(&format!("{tagged} LIMIT $2"), values![tag, FEW_SOURCES + 1], Row::take::<SourceId>)
+                    .await?;
+                if sources.len() <= FEW_SOURCES {
+                    let rest = format!("source = wanted.value AND {rest}");
+                    let mut rows = self.for_each("entries", "cursor", &rest, values(Value::list(sources))).await?;
+                    let mut cursors = rows.iter_mut().map(Row::take).collect::<Result<Vec<Cursor>>>()?;
+                    cursors.sort_unstable_by_key(|cursor| if scan.backwards { -cursor.0 } else { cursor.0 });
+                    cursors.truncate(limit);
+                    let mut entries = self.entries(cursors).await?;
+                    if scan.backwards {
+                        entries.reverse();
+                    }
+                    return Ok(entries);
+                }
+                (format!("EXISTS ({tagged} AND source = entries.source + 0)"), tag.into())
+            }
+        };
+        self.all(&format!("SELECT {SHOWN} FROM entries WHERE {condition} AND {rest}"), values(key), read).await
+    }
+
+    /// For each source, of these or of all, how many entries were first seen in the period.
+    pub(crate) async fn tallies(
+        &mut self,
+        sources: Option<&[SourceId]>,
+        period: Period,
+    ) -> Result<HashMap<SourceId, Tally>> {
+        let (condition, values) = among("s.id", sources, values![first_id_at(period.from), first_id_at(period.to)]);
+        let sql = format!(
+            "SELECT s.id, count(*), CAST(sum(e.matched) AS BIGINT) FROM sources s CROSS JOIN entries e
+             WHERE {condition} AND e.source = s.id AND e.cursor >= $1 AND e.cursor < $2 GROUP BY s.id"
+        );
+        let read = |row: &mut Row| {
+            let (source, all, matched) = (row.take()?, row.take::<u64>()?, row.take()?);
+            Ok((source, Tally { matched, filtered: all - matched }))
+        };
+        Ok(self.all(&sql, values, read).await?.into_iter().collect())
+    }
+}
+
+impl Tx {
+    pub(crate) async fn put_entries(&mut self, writes: &[EntryWrite<'_>]) -> Result<()> {
+        let columns = format!("{}, {WORDING}, first_seen, initial, private", identities::COLUMNS);
+        let (new, changed): (Vec<_>, Vec<_>) = writes.iter().partition(|write| write.change == Change::New);
+        self.counters.entries += new.len() as u64;
+        let rewritten = format!("{}, {WORDING}", identities::COLUMNS.trim_start_matches("cursor, source,"));
+        let conflict = replacing("cursor", &rewritten) + ", private = GREATEST(entries.private, excluded.private)";
+        for (writes, conflict) in [(changed, conflict.as_str()), (new, "")] {
+            for chunk in writes.chunks(1024) {
+                let rows = chunk.iter().map(|write| row(write, self.now)).collect();
+                self.insert("entries", &columns, conflict, rows).await?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) async fn set_matched(&mut self, cursors: Vec<Cursor>, matched: bool) -> Result<()> {
+        self.run("UPDATE entries SET matched = $2 WHERE cursor = ANY($1)", vec![Value::list(cursors), matched.into()])
+            .await
+    }
+
+    /// Deletes the text of the next entries first seen before `time`. Returns whether there may be more.
+    pub(crate) async fn prune_entries(&mut self, time: Time, limit: usize) -> Result<bool> {
+        let sql = "UPDATE entries SET pruned = 1, id = NULL, link = NULL, title = NULL, details = NULL, summary = NULL, content = NULL
+                   WHERE cursor IN (SELECT cursor FROM entries WHERE cursor > $1 AND cursor < $2 ORDER BY cursor LIMIT $3)
+                   RETURNING cursor";
+        let values = values![self.counters.pruned_cursor, first_id_at(time), limit];
+        let pruned = self.all(sql, values, Row::take::<Cursor>).await?;
+        self.counters.pruned_cursor = pruned.iter().copied().fold(self.counters.pruned_cursor, Cursor::max);
+        Ok(pruned.len() == limit)
+    }
+}
+
+fn row(write: &EntryWrite<'_>, now: Time) -> Vec<Value> {
+    let Item { id, link, title, summary, content, authors, categories, enclosures, published, .. } = write.item.clone();
+    let details = Some(Details { authors, categories, enclosures }).filter(|details| *details != Details::default());
+    let mut row = identities::write(write.source, &write.identity);
+    row.extend(values![write.matched, published, id, link, title, details.map(Json), summary, content]);
+    row.extend(values![now, write.initial, write.private]);
+    row
+}

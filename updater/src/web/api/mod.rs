@@ -1,0 +1,17 @@
+//! The JSON API, under `/api/v1`.
+
+mod entries;
+mod operations;
+mod polls;
+mod sources;
+
+use axum::Router;
+use axum::middleware::from_fn_with_state;
+
+use super::auth;
+use crate::Updater;
+
+pub(super) fn routes(updater: &Updater) -> Router<Updater> {
+    let routes = sources::routes().merge(polls::routes()).merge(entries::routes()).merge(operations::routes());
+    routes.route_layer(from_fn_with_state(updater.clone(), auth::admin))
+}

@@ -1,0 +1,28 @@
+//! The routes. They call only `service`.
+
+mod api;
+mod auth;
+mod extract;
+mod health;
+mod listen;
+mod refusal;
+
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+pub use extract::Unlimited;
+pub use listen::Listening;
+
+use crate::Updater;
+
+impl Updater {
+    /// Every route, for a server or for a command that calls them in its own process.
+    pub fn router(&self) -> Router {
+        Router::new()
+            .nest("/api/v1", api::routes(self))
+            .merge(health::routes())
+            .fallback(refusal::no_route)
+            .method_not_allowed_fallback(refusal::wrong_method)
+            .layer(DefaultBodyLimit::max(self.settings().max_request))
+            .with_state(self.clone())
+    }
+}
