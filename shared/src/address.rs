@@ -56,6 +56,13 @@ pub fn redact(url: &str) -> String {
     }
 }
 
+/// The URL with no user name or password.
+pub fn without_credentials(url: &Url) -> Url {
+    let mut url = url.clone();
+    let _ = (url.set_password(None), url.set_username(""));
+    url
+}
+
 /// The name under which requests to a URL take turns: its host, whatever the scheme and port.
 pub fn host(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')

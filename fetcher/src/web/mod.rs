@@ -272,10 +272,8 @@ pub(crate) fn is_fetchable(url: &Url) -> bool {
 
 /// A URL without its credentials and fragment.
 pub(crate) fn bare(mut url: Url) -> Url {
-    // These fail only for a URL that cannot have credentials.
-    let _ = (url.set_password(None), url.set_username(""));
     url.set_fragment(None);
-    url
+    shinchaku_shared::address::without_credentials(&url)
 }
 
 fn redirect(response: &Response, from: &Url) -> Option<Url> {

@@ -55,7 +55,7 @@ impl Robots {
         let mut robots = Robots { origin: origin.to_owned(), stored, rules: Rules::default(), digest: None };
         let read = move || {
             if let Reply::File(text) = &robots.stored.reply {
-                robots.rules = Rules::parse(text.as_bytes(), PRODUCT);
+                robots.rules = Rules::parse_up_to(text.as_bytes(), PRODUCT, text.len());
                 robots.digest = Some(Digest::of_parts([&robots.origin, text]));
             }
             Arc::new(robots)

@@ -70,8 +70,8 @@ impl Db {
     pub(super) async fn script(&mut self, sql: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match self {
-            Db::Sqlite(connection) => drop(script.execute(&mut **connection).await?),
-            Db::Postgres(connection) => drop(script.execute(&mut **connection).await?),
+            Db::Sqlite(connection) => _ = script.execute(&mut **connection).await?,
+            Db::Postgres(connection) => _ = script.execute(&mut **connection).await?,
         }
         Ok(())
     }
