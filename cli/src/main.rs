@@ -1,1 +1,46 @@
-fn main() {}
+//! `shinchaku`, the command for people: a client of the API, which can also run all four stages in its own process.
+
+mod client;
+mod commands;
+mod demo;
+mod error;
+mod input;
+mod terminal;
+mod views;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use shinchaku_shared::process;
+
+use crate::commands::{Arguments, Command};
+use crate::error::Interrupted;
+use crate::terminal::Terminal;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::read();
+    process::prepare(if matches!(arguments.command, Command::Serve(_)) { "info" } else { "warn" });
+    let mut terminal = Terminal::new(arguments.json);
+    match run(arguments, &mut terminal) {
+        Ok(()) => terminal.finish(),
+        Err(error) if error.is::<Interrupted>() => {
+            terminal.flush();
+            ExitCode::from(130)
+        }
+        Err(error) => {
+            error::report(&error, &mut terminal);
+            terminal.finish()
+        }
+    }
+}
+
+fn run(arguments: Arguments, terminal: &mut Terminal) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(arguments.command.run(Arc::new(arguments.settings), terminal));
+    // A thread that still waits for an answer, or for a reader of our output, must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}

@@ -19,10 +19,19 @@ pub struct FolderLock(#[expect(dead_code, reason = "the lock lasts as long as th
 impl DataFolder {
     /// Finds the folder, and makes it if need be.
     pub fn open(settings: &Settings) -> anyhow::Result<DataFolder> {
-        let path = settings.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("shinchaku")));
-        let path = std::path::absolute(path.context("this system names no data folder; set SHINCHAKU_DATA_DIR")?)?;
+        let path = DataFolder::locate(settings)?;
         DirBuilder::new().recursive(true).mode(0o700).create(&path).with_context(|| unusable(&path))?;
         Ok(DataFolder(path))
+    }
+
+    /// The folder, if it has been made already.
+    pub fn existing(settings: &Settings) -> Option<DataFolder> {
+        DataFolder::locate(settings).ok().filter(|path| path.is_dir()).map(DataFolder)
+    }
+
+    fn locate(settings: &Settings) -> anyhow::Result<PathBuf> {
+        let path = settings.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("shinchaku")));
+        Ok(std::path::absolute(path.context("this system names no data folder; set SHINCHAKU_DATA_DIR")?)?)
     }
 
     pub fn path(&self) -> &Path {

@@ -1,0 +1,160 @@
+//! `serve`.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Map, json};
+use shinchaku_records::{Entry, EntryQuery, Page, Status};
+use shinchaku_shared::process;
+use shinchaku_shared::settings::Settings;
+use shinchaku_updater::{DataFolder, Mode};
+use url::Url;
+
+use super::examples;
+use super::sources::{show_found, watch};
+use crate::client::{Api, Awaited, Follower, Holder, Pipeline, claim};
+use crate::demo::Demo;
+use crate::error::Fault;
+use crate::terminal::{Terminal, Tone};
+use crate::views;
+
+/// The shortest pause between two looks for problems.
+const CHECK_EVERY: Duration = Duration::from_secs(5);
+/// In a large installation the pause grows to this many times what a look took.
+const CHECK_SHARE: u32 = 200;
+
+/// Run all four stages, the API and the console in this process, and print news as it comes
+#[derive(Args)]
+#[command(after_help = examples(&["serve --demo", "serve https://example.com/news/", "serve --listen 0.0.0.0:7180"]))]
+pub(crate) struct Serve {
+    /// Sites, pages or feeds to add
+    #[arg(value_name = "URL")]
+    urls: Vec<String>,
+
+    /// Watch a few sample sites on this machine, in a temporary data folder
+    #[arg(long)]
+    demo: bool,
+}
+
+impl Serve {
+    pub(super) async fn run(self, mut settings: Arc<Settings>, terminal: &mut Terminal) -> Result<()> {
+        let signal = process::shutdown_on_signal()?;
+        let scratch = self.demo.then(|| tempfile::Builder::new().prefix("shinchaku-demo-").tempdir()).transpose()?;
+        if let Some(scratch) = &scratch {
+            Demo::isolate(Arc::make_mut(&mut settings), scratch.path());
+        }
+        let folder = DataFolder::open(&settings).map_err(Fault::unavailable)?;
+        let _lock = match signal.run_until_cancelled(claim(&folder, terminal)).await.transpose()? {
+            None => return Ok(()),
+            Some(Holder::Us(lock)) => lock,
+            Some(Holder::Server(server)) => {
+                let folder = folder.path().display();
+                let way_out =
+                    "other commands use it by themselves, and --data-dir gives a second server its own folder";
+                return Err(
+                    Fault::new("exists", format!("a server already runs on {folder}, at {server}; {way_out}")).into()
+                );
+            }
+        };
+        let mut pipeline = Pipeline::open(settings, &folder, Mode::Serve).await?;
+        let api = pipeline.api.clone();
+        let listening = pipeline.listen().await?;
+        let url = listening.url().clone();
+        let news = news_from_now(&api).await?;
+        pipeline.start_stages(&folder)?;
+        pipeline.start_server(listening);
+        greet(terminal, &url, api.token(), &folder)?;
+
+        // On a thread of its own, so that output which nobody reads holds up neither the stages nor their stopping.
+        let (runtime, json, stop) = (tokio::runtime::Handle::current(), terminal.wants_json(), signal.clone());
+        let narrator = tokio::task::spawn_blocking(move || {
+            runtime.block_on(stop.run_until_cancelled(self.narrate(&api, news, json))).unwrap_or(Ok(()))
+        });
+        pipeline.run(async { signal.run_until_cancelled(narrator).await.unwrap_or(Ok(Ok(())))? }).await
+    }
+
+    /// Adds what there is to add, and tells what happens. Ends only if the demo cannot be set up.
+    async fn narrate(self, api: &Api, news: EntryQuery, json: bool) -> Result<()> {
+        let additions = async {
+            let mut terminal = Terminal::new(json);
+            for url in &self.urls {
+                if let Err(error) = add(api, &mut terminal, url).await {
+                    terminal.warn(&format!("{} was not added: {error:#}", shinchaku_shared::address::redact(url)));
+                }
+            }
+            if self.demo { Demo::start().await?.run(api, &mut terminal).await } else { Ok(()) }
+        };
+        tokio::try_join!(
+            additions,
+            tell_entries(api, news, Terminal::new(json)),
+            tell_problems(api, Terminal::new(json))
+        )?;
+        Ok(())
+    }
+}
+
+fn greet(terminal: &mut Terminal, url: &Url, token: &str, folder: &DataFolder) -> Result<()> {
+    let mut login = url.join("login")?;
+    login.query_pairs_mut().append_pair("token", token);
+    terminal.show(&json!({ "url": url, "login": login }), |terminal, _| {
+        terminal.line(format!("Shinchaku is listening on {url} with its data in {}", folder.path().display()));
+        terminal.spans(&["Open the console: ".into(), Tone::Strong.of(&login)]);
+        terminal.line("");
+    });
+    terminal.flush();
+    Ok(())
+}
+
+async fn add(api: &Api, terminal: &mut Terminal, url: &str) -> Result<()> {
+    let (added, source) = watch(api, url, Map::new()).await?;
+    let mut first_poll = Awaited::new(source.pending_poll);
+    while first_poll.next(api).await?.is_some() {}
+    if !terminal.wants_json() {
+        show_found(api, terminal, added, &api.get(&format!("/sources/{}", source.id)).await?).await?;
+        terminal.line("");
+        terminal.flush();
+    }
+    Ok(())
+}
+
+/// The query for the entries that are not yet stored.
+async fn news_from_now(api: &Api) -> Result<EntryQuery> {
+    let newest = EntryQuery { newest_first: true, filtered: true, limit: Some(1), ..EntryQuery::default() };
+    let page: Page<Entry> = api.query("/entries", &newest).await?;
+    Ok(EntryQuery { after: page.items.first().map(|entry| entry.cursor.to_string()), ..EntryQuery::default() })
+}
+
+async fn tell_entries(api: &Api, news: EntryQuery, mut terminal: Terminal) -> Result<()> {
+    let (mut follower, mut printer) = (Follower::new(api, news), views::entry::Printer::default());
+    while !terminal.is_closed() {
+        // The updater logs an outage, and the follower goes on from where it was.
+        for entry in follower.next().await.unwrap_or_default().iter().filter(|entry| !entry.initial) {
+            printer.print(api, &mut terminal, entry).await;
+        }
+        terminal.flush();
+    }
+    Ok(())
+}
+
+/// Tells of each problem once, when it begins.
+async fn tell_problems(api: &Api, mut terminal: Terminal) -> Result<()> {
+    let mut told = HashSet::new();
+    let mut pause = CHECK_EVERY;
+    loop {
+        tokio::time::sleep(pause).await;
+        let began = Instant::now();
+        let Ok(Status { attention, .. }) = api.get("/status").await else { continue };
+        pause = (began.elapsed() * CHECK_SHARE).clamp(CHECK_EVERY, CHECK_EVERY * 60);
+        let known = std::mem::take(&mut told);
+        for problem in &attention {
+            let key = (problem.source, problem.state, problem.reason);
+            if told.insert(key) && !known.contains(&key) {
+                terminal.show(&json!({ "problem": problem }), |terminal, _| views::health::problem(terminal, problem));
+            }
+        }
+        terminal.flush();
+    }
+}

@@ -1,0 +1,98 @@
+//! Commands on stored data: alone, side by side, and beside a server.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Product, Site, feed};
+
+fn field(records: &[Value], name: &str) -> Value {
+    records.iter().map(|record| record[name].clone()).collect()
+}
+
+#[test]
+fn a_source_lives_the_same_life_in_process_and_against_a_server() {
+    for with_server in [false, true] {
+        let (product, site) = (Product::new(), Site::new());
+        let _server = with_server.then(|| product.start("serve")).inspect(|server| server.prints(&["login?token="]));
+        let url = site.serve("/feed", 200, &feed(&["one"]));
+        assert_eq!(product.records(&format!("add {url} --every 2h"))[0]["last_poll"]["new"], 1);
+        assert_eq!(product.records("poll Notes")[0]["reason"], "same_body");
+
+        site.serve("/feed", 200, &feed(&["two", "one"]));
+        assert_eq!(product.records("poll --all")[0]["new"], 1);
+        assert_eq!(field(&product.records("entries"), "title"), json!(["one", "two"]));
+        assert_eq!(product.records("edit Notes --every=")[0]["every"], Value::Null);
+
+        site.serve("/feed", 404, "");
+        assert_eq!(product.run("poll Notes").status, 1);
+        assert_eq!(field(&product.records("log Notes"), "outcome"), json!(["new", "unchanged", "new", "failed"]));
+        assert_eq!(product.records("why")[0]["complete"], false);
+
+        product.records(&format!("remove {url}"));
+        assert_eq!(product.records("status")[0]["entries"], 0);
+    }
+}
+
+#[test]
+fn commands_on_one_folder_take_turns() {
+    let (product, site) = (Product::new(), Site::new());
+    std::thread::scope(|scope| {
+        for number in 0..4 {
+            let (product, url) = (&product, site.serve(&format!("/{number}"), 200, &feed(&["one"])));
+            scope.spawn(move || product.records(&format!("add {url}")));
+        }
+    });
+    assert_eq!(product.records("entries").len(), 4);
+}
+
+#[test]
+fn a_second_server_is_refused_and_a_killed_one_is_not_waited_for() {
+    let product = Product::new();
+    let server = product.start("serve");
+    server.prints(&["login?token="]);
+    let second = product.run("serve");
+    assert!(second.status == 1 && second.notes.contains("already runs"), "{second:?}");
+    drop(server);
+    assert_eq!(product.records("status")[0]["sources"], 0);
+}
+
+#[test]
+fn following_holds_up_no_poll_and_skips_no_entry() {
+    let (product, site) = (Product::new(), Site::new());
+    product.records(&format!("add {}", site.serve("/feed", 200, &feed(&["one"]))));
+    let follower = product.start("entries --follow --json");
+    assert!(follower.line().contains("\"one\""));
+    site.serve("/feed", 200, &feed(&["two", "one"]));
+    product.records("poll --all");
+    assert!(follower.line().contains("\"two\""));
+}
+
+#[test]
+fn people_see_the_latest_entries_and_scripts_see_all() {
+    let (product, site) = (Product::new(), Site::new());
+    let titles: Vec<String> = (0..1100).map(|number| format!("title-{number}")).collect();
+    product.records(&format!("add {}", site.serve("/feed", 200, &feed(&titles))));
+    assert_eq!(product.records("entries").len(), 1100);
+    assert_eq!(product.records("entries --limit 1001").len(), 1001);
+    assert_eq!(product.run("entries").output.matches("title-").count(), 50);
+}
+
+#[test]
+fn serve_goes_on_past_a_url_that_cannot_be_added_and_prints_news() {
+    let (product, site) = (Product::new(), Site::new());
+    let url = site.serve("/feed", 200, &feed(&["one"]));
+    let server = product.start(&format!("serve {}/nothing {url}", Site::new().origin));
+    server.prints(&["Added Notes"]);
+    site.serve("/feed", 200, &feed(&["fresh", "one"]));
+    product.records("poll --all");
+    server.prints(&["fresh"]);
+    assert_eq!(server.stop(), Some(0));
+}
+
+#[test]
+fn the_demo_shows_news_a_failure_and_a_gap_and_keeps_nothing() {
+    let product = Product::new();
+    let demo = product.start("serve --demo");
+    demo.prints(&["/posts/", "/guide/", "/news/article/", "failed      Old Town Gazette", "gap         Tide Wire"]);
+    assert_eq!(demo.stop(), Some(0));
+    assert_eq!(std::fs::read_dir(&product.folder).unwrap().count(), 0);
+}
