@@ -13,6 +13,7 @@ mod push;
 mod sources;
 mod stage;
 mod status;
+mod tokens;
 mod upkeep;
 mod why;
 
@@ -27,6 +28,7 @@ use shinchaku_shared::ids::Digest;
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::Time;
 use shinchaku_shared::worker::Stage;
+pub(crate) use tokens::Caller;
 
 use crate::DataFolder;
 use crate::store::{self, Store, StoreError};

@@ -16,6 +16,7 @@ mod robots;
 mod sources;
 mod sql;
 mod targets;
+mod tokens;
 mod transaction;
 mod workers;
 

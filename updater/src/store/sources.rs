@@ -140,6 +140,7 @@ impl Tx {
             "DELETE FROM jobs WHERE target IN (SELECT id FROM targets WHERE source = $1 AND url IS NOT NULL)",
             "DELETE FROM targets WHERE source = $1 AND url IS NOT NULL",
             "DELETE FROM targets WHERE id = $1",
+            "DELETE FROM tokens WHERE source = $1",
             "DELETE FROM memories WHERE source = $1",
             "DELETE FROM incidents WHERE source = $1",
             "DELETE FROM sources WHERE id = $1",

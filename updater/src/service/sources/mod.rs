@@ -11,7 +11,8 @@ use shinchaku_shared::ids::{SourceId, TargetId};
 
 pub(super) use self::add::twin_of;
 pub(super) use self::options::{
-    access, checked as checked_options, checked_url, filter, host, name_from, options_digest, policy, read_as,
+    access, checked as checked_options, checked_name, checked_url, filter, host, name_from, options_digest, policy,
+    read_as,
 };
 use super::paging::Window;
 use super::{Error, Result, Updater};

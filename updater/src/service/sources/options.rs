@@ -46,7 +46,7 @@ pub(super) fn checked_kind(text: Option<&str>) -> Result<Option<Kind>> {
 }
 
 /// A name or a tag on one line; `None` for a blank one.
-pub(super) fn checked_name(field: &str, text: &str) -> Result<Option<String>> {
+pub(in crate::service) fn checked_name(field: &str, text: &str) -> Result<Option<String>> {
     let name = text.split_whitespace().collect::<Vec<_>>().join(" ");
     if name.chars().count() > LONGEST_NAME {
         return Err(Error::invalid(format!("{field}: it may be {LONGEST_NAME} characters long")));

@@ -159,6 +159,16 @@ CREATE TABLE robots (
 );
 CREATE INDEX robots_by_origin ON robots (origin, first_seen);
 
+CREATE TABLE tokens (
+    id BIGINT PRIMARY KEY,
+    -- SHA-256 of the secret.
+    hash BYTEA NOT NULL UNIQUE,
+    name TEXT,
+    scope TEXT NOT NULL,
+    source BIGINT,
+    created BIGINT NOT NULL
+);
+
 CREATE TABLE dead (
     id BIGINT PRIMARY KEY,
     key BIGINT NOT NULL UNIQUE,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use shinchaku_records::State;
+use shinchaku_records::{Scope, State};
 use shinchaku_shared::ids::{Cursor, Digest, PollId, SourceId, TargetId};
 use shinchaku_shared::message::Kind;
 use shinchaku_shared::outcome::{Blame, Reason};
@@ -125,6 +125,7 @@ columns! { Text:
     Url => String::from, |text| text.parse().ok();
     Kind => |word| word.to_string(), |text| text.parse().ok();
     State => |word| word.to_string(), |text| text.parse().ok();
+    Scope => |word| word.to_string(), |text| text.parse().ok();
     Reason => |word| word.to_string(), |text| text.parse().ok();
     Blame => |word| word.to_string(), |text| text.parse().ok();
 }

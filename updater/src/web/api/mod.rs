@@ -4,6 +4,7 @@ mod entries;
 mod operations;
 mod polls;
 mod sources;
+mod tokens;
 
 use axum::Router;
 use axum::middleware::from_fn_with_state;
@@ -13,5 +14,6 @@ use crate::Updater;
 
 pub(super) fn routes(updater: &Updater) -> Router<Updater> {
     let routes = sources::routes().merge(polls::routes()).merge(entries::routes()).merge(operations::routes());
-    routes.route_layer(from_fn_with_state(updater.clone(), auth::admin))
+    let routes = routes.merge(tokens::routes());
+    routes.route_layer(from_fn_with_state(updater.clone(), auth::authorize))
 }
