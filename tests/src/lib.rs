@@ -17,6 +17,7 @@
 mod product;
 mod relay;
 mod services;
+mod tls;
 mod wait;
 mod web;
 
@@ -24,6 +25,7 @@ pub use product::{Answer, Output, Process, Shinchaku, Way, client, command};
 pub use relay::Relay;
 pub use services::{Services, Slot};
 pub use shinchaku_shared::message::Role;
+pub use tls::self_signed;
 pub use wait::{PATIENCE, eventually, eventually_some, in_time};
 pub use web::{Item, Page, Request, Site};
 

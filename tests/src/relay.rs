@@ -1,8 +1,5 @@
 //! A TCP relay in front of a service, with which a test breaks connections or adds TLS.
 
-use std::sync::Arc;
-
-use rustls::pki_types::PrivateKeyDer;
 use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -32,13 +29,8 @@ impl Relay {
     /// A relay that speaks TLS, under the service's scheme with an `s` added. Also returns its certificate as PEM, for
     /// the file that `SSL_CERT_FILE` names.
     pub async fn tls_to(service: &str) -> (Relay, String) {
-        let made = rcgen::generate_simple_self_signed(["127.0.0.1".into()]).expect("a certificate");
-        let key = PrivateKeyDer::Pkcs8(made.signing_key.serialize_der().into());
-        let config = rustls::ServerConfig::builder_with_provider(rustls::crypto::aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()
-            .and_then(|builder| builder.with_no_client_auth().with_single_cert(vec![made.cert.der().clone()], key))
-            .expect("settings for TLS");
-        (Relay::start(service, Some(Arc::new(config).into())).await, made.cert.pem())
+        let (acceptor, certificate) = crate::self_signed(vec!["127.0.0.1".into()]);
+        (Relay::start(service, Some(acceptor)).await, certificate)
     }
 
     async fn start(service: &str, tls: Option<TlsAcceptor>) -> Relay {
