@@ -4,6 +4,7 @@
 
 mod bulk;
 mod error;
+mod lent;
 mod pools;
 mod value;
 
@@ -11,9 +12,10 @@ use std::time::Duration;
 
 pub(super) use bulk::replacing;
 pub(crate) use error::StoreError;
+use lent::Lent;
 pub(super) use pools::Pools;
 use sqlx::pool::PoolConnection;
-use sqlx::{AssertSqlSafe, Postgres, Sqlite};
+use sqlx::{AssertSqlSafe, Sqlite};
 pub(crate) use value::compact;
 pub(super) use value::{Json, Row, Value, values};
 
@@ -25,7 +27,7 @@ const SILENCE: Duration = Duration::from_secs(30);
 /// A connection.
 pub(crate) enum Db {
     Sqlite(PoolConnection<Sqlite>),
-    Postgres(PoolConnection<Postgres>),
+    Postgres(Lent),
 }
 
 impl Db {
@@ -42,7 +44,7 @@ impl Db {
             }
             Db::Postgres(connection) => {
                 let query = sqlx::query_with(AssertSqlSafe(sql), value::postgres_arguments(values)?);
-                let rows = tokio::time::timeout(SILENCE, query.fetch_all(&mut **connection)).await;
+                let rows = tokio::time::timeout(SILENCE, query.fetch_all(connection.get())).await;
                 self.unless_silent(rows)??.iter().map(Row::from_postgres).collect()
             }
         }
@@ -71,7 +73,7 @@ impl Db {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match self {
             Db::Sqlite(connection) => _ = script.execute(&mut **connection).await?,
-            Db::Postgres(connection) => _ = script.execute(&mut **connection).await?,
+            Db::Postgres(connection) => _ = script.execute(connection.get()).await?,
         }
         Ok(())
     }
@@ -80,7 +82,7 @@ impl Db {
     pub(super) fn discard(&mut self) {
         match self {
             Db::Sqlite(connection) => connection.close_on_drop(),
-            Db::Postgres(connection) => connection.close_on_drop(),
+            Db::Postgres(connection) => connection.discard(),
         }
     }
 

@@ -6,7 +6,7 @@ use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, PgPool, SqlitePool};
 
-use super::{Db, Result, StoreError};
+use super::{Db, Lent, Result, StoreError};
 
 /// Every statement here is meant to follow an index. The queue-like tables are tiny at one moment and huge at the
 /// next, so a plan made from their statistics would not hold. A transaction whose owner has vanished must give up
@@ -44,7 +44,7 @@ impl Pools {
     pub(crate) async fn reader(&self) -> Result<Db> {
         Ok(match self {
             Pools::Sqlite { readers, .. } => Db::Sqlite(readers.acquire().await?),
-            Pools::Postgres(pool) => Db::Postgres(pool.acquire().await?),
+            Pools::Postgres(pool) => Db::Postgres(Lent::new(pool.acquire().await?)),
         })
     }
 
