@@ -10,6 +10,7 @@ use shinchaku_shared::{address, codec};
 use super::ingest::Arrival;
 use super::paging::Window;
 use super::{Error, Mode, Result, Updater};
+use crate::store::Tx;
 
 /// A parked message, decoded.
 enum Content {
@@ -54,32 +55,43 @@ impl Content {
     }
 }
 
+fn stage_of(queue: &str) -> Role {
+    match queue.parse() {
+        Ok(Lane::Jobs | Lane::Receipts | Lane::Inquiries) => Role::Fetcher,
+        Ok(Lane::Documents) => Role::Parser,
+        _ => Role::Updater,
+    }
+}
+
+/// Puts a message in the table of parked ones.
+pub(super) async fn keep(tx: &mut Tx, parked: &Parked) -> Result<()> {
+    let content = Content::decode(&parked.queue, &parked.payload);
+    let ticket = content.as_ref().ok().and_then(Content::ticket);
+    let message = DeadMessage {
+        id: String::new(),
+        queue: parked.queue.clone(),
+        stage: stage_of(&parked.queue).to_string(),
+        source: ticket.map(|(ticket, _)| ticket.source),
+        poll: ticket.map(|(ticket, _)| ticket.poll),
+        cause: parked.cause.clone(),
+        attempts: parked.attempts,
+        at: parked.at,
+        bytes: parked.payload.len() as u64,
+        summary: content.as_ref().map_or_else(String::clone, Content::summary),
+    };
+    tracing::warn!("a message from {} is parked: {}", parked.queue, parked.cause);
+    Ok(tx.park(parked.key, message, parked.payload.to_vec()).await?)
+}
+
 impl Updater {
     /// Keeps a parked message, and ends its job as failed.
     pub(super) async fn park(&self, parked: &Parked) -> Result<()> {
-        let content = Content::decode(&parked.queue, &parked.payload);
-        let ticket = content.as_ref().ok().and_then(Content::ticket);
-        let stage = match parked.queue.parse() {
-            Ok(Lane::Jobs | Lane::Receipts | Lane::Inquiries) => Role::Fetcher,
-            Ok(Lane::Documents) => Role::Parser,
-            _ => Role::Updater,
-        };
-        let message = DeadMessage {
-            id: String::new(),
-            queue: parked.queue.clone(),
-            stage: stage.to_string(),
-            source: ticket.map(|(ticket, _)| ticket.source),
-            poll: ticket.map(|(ticket, _)| ticket.poll),
-            cause: parked.cause.clone(),
-            attempts: parked.attempts,
-            at: parked.at,
-            bytes: parked.payload.len() as u64,
-            summary: content.as_ref().map_or_else(String::clone, Content::summary),
-        };
         let mut tx = self.store.write().await?;
-        tx.park(parked.key, message, parked.payload.to_vec()).await?;
+        keep(&mut tx, parked).await?;
         tx.commit().await?;
-        let Some((ticket, fetch)) = ticket else { return Ok(()) };
+        let content = Content::decode(&parked.queue, &parked.payload);
+        let Some((ticket, fetch)) = content.as_ref().ok().and_then(Content::ticket) else { return Ok(()) };
+        let stage = stage_of(&parked.queue);
         let message =
             format!("the {stage} could not handle it ({}); it is parked, see `shinchaku dead list`", parked.cause);
         let fetch = fetch.cloned().unwrap_or_else(|| Fetch { at: parked.at, ..Fetch::default() });

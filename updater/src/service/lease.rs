@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 
-use shinchaku_shared::ids::{Digest, Stamp};
-use shinchaku_shared::message::{Control, Fetch, Finding, Job, Report, Ticket};
+use shinchaku_shared::codec;
+use shinchaku_shared::ids::{Digest, Stamp, TargetId};
+use shinchaku_shared::message::{Control, Fetch, Finding, Job, Parked, Report, Ticket};
 use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::queue::Lane;
 use shinchaku_shared::time::Time;
 
-use super::ingest::Arrival;
+use super::ingest::{Arrival, LOST_WAITS};
 use super::sources::{access, options_digest, read_as};
 use super::{Mode, Result, Updater};
 use crate::store::{Db, Host, JobRow, SourceRow, Target, Tx};
@@ -91,11 +93,18 @@ impl Updater {
         &self,
         tx: &mut Tx,
         rows: Vec<JobRow>,
-        targets: &HashMap<shinchaku_shared::ids::TargetId, Target>,
+        targets: &HashMap<TargetId, Target>,
     ) -> Result<Vec<Job>> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
+        let jobs = self.jobs_of(tx, &rows, targets).await?;
+        tx.hold_targets(rows.iter().map(|row| row.target).collect::<Vec<_>>()).await?;
+        tx.put_jobs(rows).await?;
+        Ok(jobs)
+    }
+
+    async fn jobs_of(&self, tx: &mut Tx, rows: &[JobRow], targets: &HashMap<TargetId, Target>) -> Result<Vec<Job>> {
         let sources = tx.sources(rows.iter().map(|row| row.source).collect::<BTreeSet<_>>()).await?;
         let controls = tx.controls().await?;
         let job = |row: &JobRow| {
@@ -117,10 +126,7 @@ impl Updater {
                 }),
             })
         };
-        let jobs = rows.iter().filter_map(job).collect();
-        tx.hold_targets(rows.iter().map(|row| row.target).collect::<Vec<_>>()).await?;
-        tx.put_jobs(rows).await?;
-        Ok(jobs)
+        Ok(rows.iter().filter_map(job).collect())
     }
 
     /// Ends the jobs whose leases have run out.
@@ -136,7 +142,34 @@ impl Updater {
         }
     }
 
-    /// Ends the jobs that were in the queues of this process, or of the one before it on the same folder.
+    /// Ends the jobs that the last process on this folder had in hand. One that was in hand at each of its last deaths
+    /// is parked, once: its source goes on backing off.
+    pub(super) async fn end_last_run(&self) -> Result<()> {
+        if self.mode == Mode::Cluster {
+            return Ok(());
+        }
+        let mut rows = self.store.read().await?.jobs_held_by(self.holder).await?;
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        let stopped = Failure::new(Reason::Lost, "the process that was polling it stopped before it had finished");
+        let arrivals = reports(&mut tx, &rows, |_| Finding::Failed(stopped.clone())).await?;
+        let mut targets = tx.targets(rows.iter().map(|row| row.target).collect::<Vec<_>>()).await?;
+        let deaths = LOST_WAITS.len() as u32 + 1;
+        targets.retain(|_, target| target.state.lost == Some(deaths - 1));
+        rows.retain(|row| targets.contains_key(&row.target));
+        for job in self.jobs_of(&mut tx, &rows, &targets).await? {
+            let cause = format!("the process died {deaths} times in a row while it was polling this");
+            let (key, queue, payload) = (Stamp::random().0, Lane::Jobs.to_string(), codec::encode(&job).into());
+            let parked = Parked { key, queue, cause, attempts: deaths, at: tx.now, payload };
+            super::dead::keep(&mut tx, &parked).await?;
+        }
+        let ingested = self.ingest_in(&mut tx, &arrivals).await?;
+        self.commit_ingested(tx, ingested).await.map(drop)
+    }
+
+    /// Ends the jobs that were in the queues of this process.
     pub(super) async fn end_own_jobs(&self, finding: Finding) -> Result<()> {
         if self.mode == Mode::Cluster {
             return Ok(());

@@ -58,6 +58,7 @@ pub struct Shared {
     holder: i64,
     started: Time,
     metrics: metrics::Metrics,
+    stalls: stage::Stalls,
 }
 
 impl Deref for Updater {
@@ -90,7 +91,17 @@ impl Updater {
         let place = Digest::of_parts([token.as_bytes(), folder.path().as_os_str().as_encoded_bytes()]);
         let holder = if mode == Mode::Cluster { 0 } else { place.0 | 1 };
         let (folder, started, metrics) = (folder.clone(), Time::now(), metrics::Metrics::default());
-        Ok(Updater(Arc::new(Shared { stage, folder, token, mode, store, holder, started, metrics })))
+        Ok(Updater(Arc::new(Shared {
+            stage,
+            folder,
+            token,
+            mode,
+            store,
+            holder,
+            started,
+            metrics,
+            stalls: Default::default(),
+        })))
     }
 
     pub(crate) fn settings(&self) -> &Settings {

@@ -63,6 +63,10 @@ impl Updater {
                 return Ok(answer);
             }
             if start.elapsed() >= LONGEST_WAIT || self.stage.shutdown.is_cancelled() {
+                // While nothing can be stored no poll can end, and only a person may be able to change that.
+                if let Some(cause) = self.stalls.longer_than(LONGEST_WAIT) {
+                    return Err(Error::unavailable(cause));
+                }
                 answer.waiting_for = self.hold_up().await?;
                 return Ok(answer);
             }

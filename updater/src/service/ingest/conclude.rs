@@ -1,5 +1,7 @@
 //! What a source's poll means for its schedule, its address and its record of incidents.
 
+use std::time::Duration;
+
 use shinchaku_records::{Poll, State};
 use shinchaku_rules::schedule::Observation;
 use shinchaku_rules::why::{Incident, is_lapse};
@@ -16,8 +18,10 @@ use crate::store::{Moving, SourceRow, Tx, url_key};
 
 /// How many good polls in a row must follow a permanent redirect before its target becomes the source's URL.
 const POLLS_TO_MOVE: u32 = 3;
-/// How many lost jobs in a row are tried again at once. More look like a document that kills its worker.
-const LOST_AT_ONCE: u32 = 3;
+/// The longest wait after the first, second and third lost job in a row. It is random, which parts a document that
+/// kills its worker from those that were in hand with it. After these, the source backs off.
+pub(in crate::service) const LOST_WAITS: [Duration; 3] =
+    [Duration::ZERO, Duration::from_secs(5), Duration::from_secs(20)];
 
 pub(super) async fn follow_redirect(
     tx: &mut Tx,
@@ -57,12 +61,12 @@ pub(super) fn schedule(tx: &mut Tx, case: &mut Case<'_>, poll: &Poll, unobserved
         writes.incidents.push(Incident::closed(tx.next_id(), root.source, State::NotPolled, due, now, message));
     }
     root.state.lost = (poll.reason == Some(Reason::Lost)).then(|| root.state.lost.unwrap_or(0).saturating_add(1));
-    let again_at_once = root.state.lost.is_some_and(|lost| lost <= LOST_AT_ONCE);
+    let again_within = root.state.lost.and_then(|lost| LOST_WAITS.get(lost as usize - 1));
     let is_window = case.source.kind != Kind::Sitemap && poll.items > Some(0);
     let dates: Vec<Option<Time>> = case.taken.after.iter().filter(|_| is_window).map(|mark| mark.date).collect();
     let waited = poll.reason == Some(Reason::RateLimited) && (poll.status.is_none() || fetch.retry_after.is_some());
     let observation = match &case.report.finding {
-        _ if again_at_once || waited || poll.blame == Some(Blame::Us) => Observation::Excused,
+        _ if again_within.is_some() || waited || poll.blame == Some(Blame::Us) => Observation::Excused,
         _ if !poll.is_good() => Observation::Failed,
         Finding::Read(reading) => Observation::Read {
             dates: &dates,
@@ -79,7 +83,8 @@ pub(super) fn schedule(tx: &mut Tx, case: &mut Case<'_>, poll: &Poll, unobserved
         case.source.paused.get_or_insert(now);
     }
     let earliest = fetch.retry_after.as_ref().map_or(now, |(_, wait)| now + *wait);
-    let next = plan(case, now).map(|next| if again_at_once { now } else { next.max(earliest) });
+    let next =
+        plan(case, now).map(|next| again_within.map_or(next.max(earliest), |wait| now + wait.mul_f64(fastrand::f64())));
     (case.root.next_poll, case.root.due_at) = (next, next);
 }
 

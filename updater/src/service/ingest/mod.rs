@@ -18,6 +18,7 @@ use shinchaku_records::Poll;
 use shinchaku_shared::ids::SourceId;
 use shinchaku_shared::message::{Fetch, Finding, Reading, Receipt, Receipts, Report, Ticket};
 
+pub(super) use self::conclude::LOST_WAITS;
 pub(super) use self::record::judge;
 use self::writes::Writes;
 use super::{Result, Updater};

@@ -2,15 +2,16 @@
 
 mod leases;
 mod reports;
+mod stalls;
 
 use std::time::Duration;
 
 use shinchaku_shared::message::{Finding, Heartbeat, Parked};
-use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::queue::Lane;
 use shinchaku_shared::time::Time;
 use tokio::time::sleep;
 
+pub(super) use self::stalls::Stalls;
 use super::{Mode, Result, Updater};
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -19,8 +20,7 @@ const UPKEEP_EVERY: Duration = Duration::from_secs(600);
 impl Updater {
     /// Runs the stage until the shutdown, and finishes the work in hand.
     pub async fn run(&self) -> anyhow::Result<()> {
-        let stopped = Failure::new(Reason::Lost, "the process that was polling it stopped before it had finished");
-        self.persist("ending the jobs of the last run", || self.end_own_jobs(Finding::Failed(stopped.clone()))).await;
+        self.persist("ending the jobs of the last run", || self.end_last_run()).await;
         let upkeep = async {
             while self.mode != Mode::Command && !self.stage.shutdown.is_cancelled() {
                 self.persist("upkeep", || self.keep_up(Time::now())).await;
@@ -48,21 +48,20 @@ impl Updater {
         &self,
         mut work: impl FnMut() -> F,
     ) -> Option<Result<T>> {
-        let mut waited = false;
+        let mut stall = None;
         loop {
             match work().await {
                 Err(error) if error.is_outage() => {
-                    let cause = Some(error.to_string());
-                    if self.stage.trouble() != cause && !waited {
+                    if self.stalls.longer_than(Duration::ZERO).is_none() {
                         tracing::warn!("{error}; waiting");
                     }
-                    self.stage.set_trouble(cause);
-                    waited = true;
+                    stall.get_or_insert_with(|| self.stalls.begin(error.to_string())).go_on(error.to_string());
+                    self.stage.set_trouble(self.stalls.longer_than(Duration::ZERO));
                     self.pause(RETRY).await?;
                 }
                 done => {
-                    if waited {
-                        self.stage.set_trouble(None);
+                    if stall.take().is_some() {
+                        self.stage.set_trouble(self.stalls.longer_than(Duration::ZERO));
                     }
                     return Some(done);
                 }
@@ -98,7 +97,6 @@ impl Updater {
     async fn take_parked(&self) {
         let mut inbox = self.stage.queue.inbox::<Parked>(4);
         while let Some((parked, ack)) = self.stage.shutdown.run_until_cancelled(inbox.next()).await {
-            tracing::warn!("a message from {} is parked: {}", parked.queue, parked.cause);
             match self.through_outages(|| self.park(&parked)).await {
                 Some(Ok(())) => ack.done().await,
                 Some(Err(error)) => ack.failed(error.to_string()).await,
