@@ -123,8 +123,27 @@ impl Shinchaku {
         }
     }
 
-    /// Starts one more worker.
+    /// Starts one more worker, and waits until it is ready if it serves the API.
     pub async fn add(&self, role: Role) -> Arc<Process> {
+        let (process, data) = self.launch(role);
+        if let Some(data) = data {
+            let url = self.ready(&process, &data).await;
+            self.workers()
+                .iter_mut()
+                .find(|worker| Arc::ptr_eq(&worker.process, &process))
+                .expect("it is listed")
+                .url = Some(url);
+        }
+        process
+    }
+
+    /// Starts one more worker, and waits for nothing. Commands find its API through the data folder.
+    pub fn spawn(&self, role: Role) -> Arc<Process> {
+        self.launch(role).0
+    }
+
+    /// Also returns the data folder of a process that serves the API.
+    fn launch(&self, role: Role) -> (Arc<Process>, Option<PathBuf>) {
         let mut data = self.path("data");
         let mut command = match self.way {
             Way::OneProcess => self.program("shinchaku"),
@@ -144,9 +163,8 @@ impl Shinchaku {
             let _ = fs::remove_file(data.join("server"));
         }
         let process = Arc::new(Process::spawn(&mut command));
-        let url = if serves { Some(self.ready(&process, &data).await) } else { None };
-        self.workers().push(Worker { role, process: process.clone(), url });
-        process
+        self.workers().push(Worker { role, process: process.clone(), url: None });
+        (process, serves.then_some(data))
     }
 
     async fn ready(&self, process: &Process, data: &Path) -> String {
