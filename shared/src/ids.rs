@@ -11,7 +11,8 @@ macro_rules! identifier {
         $(#[$doc])*
         ///
         /// An integer in messages and in the database, an opaque string in JSON.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, utoipa::ToSchema)]
+        #[schema(value_type = String, description = "An opaque string.")]
         pub struct $name(pub i64);
 
         impl fmt::Display for $name {

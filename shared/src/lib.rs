@@ -12,6 +12,7 @@ pub mod message;
 pub mod outcome;
 pub mod process;
 pub mod queue;
+pub mod response;
 pub mod settings;
 pub mod time;
 pub mod worker;

@@ -38,6 +38,7 @@ macro_rules! words {
 
 words! {
     /// How a poll ended.
+    #[derive(utoipa::ToSchema)]
     pub enum Outcome {
         New = "new",
         Filtered = "filtered",
@@ -58,6 +59,7 @@ impl Outcome {
 
 words! {
     /// Why a poll was unchanged, blocked or failed.
+    #[derive(utoipa::ToSchema)]
     pub enum Reason {
         NotModified = "not_modified",
         SameBody = "same_body",
@@ -103,6 +105,7 @@ impl Reason {
 
 words! {
     /// Whose fault a network failure was, as far as a control source can tell.
+    #[derive(utoipa::ToSchema)]
     pub enum Blame {
         Site = "site",
         Us = "us",
@@ -111,6 +114,7 @@ words! {
 
 words! {
     /// What robots.txt meant for a request.
+    #[derive(utoipa::ToSchema)]
     pub enum RobotsDecision {
         Allowed = "allowed",
         Disallowed = "disallowed",

@@ -5,7 +5,6 @@ mod exchange;
 pub(crate) mod headers;
 mod recent;
 mod robots;
-mod status;
 mod turns;
 mod visit;
 
@@ -17,6 +16,7 @@ use shinchaku_shared::body::{Body, too_large};
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::{RobotsVerdict, Validators};
 use shinchaku_shared::outcome::{Failure, Reason, RobotsDecision};
+use shinchaku_shared::response::status;
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::Time;
 use shinchaku_shared::{address, process};
@@ -221,14 +221,14 @@ impl Web {
         let fetch = &mut visit.fetch;
         fetch.status = Some(response.status.as_u16());
         fetch.content_type = headers::text(&response.headers, header::CONTENT_TYPE);
-        let is_document = response.status.is_success() && !status::announces_challenge(response);
+        let is_document = response.status.is_success() && !status::announces_challenge(&response.headers);
         let failure = if response.status == StatusCode::NOT_MODIFIED && was_conditional {
             None
         } else if !is_document {
             let (body, is_whole) = (response.body.clone(), !response.is_over_limit && response.broke.is_none());
             let page = aside(move || body.start(ERROR_PAGE_BYTES)).await?;
             fetch.bytes = (is_whole && page.len() < ERROR_PAGE_BYTES).then_some(page.len() as u64);
-            Some(status::refusal(response, &page))
+            Some(status::refusal(response.status, &response.headers, &page, shinchaku_parser::page::is_challenge))
         } else if response.is_over_limit {
             Some(too_large(self.settings.max_document))
         } else {

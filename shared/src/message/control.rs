@@ -24,6 +24,7 @@ pub struct LeaseReply {
 
 crate::words! {
     /// A stage of the pipeline.
+    #[derive(utoipa::ToSchema)]
     pub enum Role {
         Broker = "broker",
         Fetcher = "fetcher",

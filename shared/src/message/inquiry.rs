@@ -40,6 +40,7 @@ pub struct Discovery {
 
 crate::words! {
     /// How a candidate was found.
+    #[derive(utoipa::ToSchema)]
     pub enum Via {
         Url = "url",
         Link = "link",

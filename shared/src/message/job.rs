@@ -10,7 +10,7 @@ use crate::time::Time;
 
 crate::words! {
     /// What a source is, and so how its documents are read.
-    #[derive(Default)]
+    #[derive(Default, utoipa::ToSchema)]
     pub enum Kind {
         #[default]
         Feed = "feed",

@@ -57,7 +57,7 @@ pub struct Item {
     pub updated: Option<Time>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Enclosure {
     pub url: String,
     #[serde(rename = "type")]

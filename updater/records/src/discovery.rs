@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::message::{self, Kind, Via};
 use shinchaku_shared::time::Time;
+use utoipa::ToSchema;
 
 /// The body of `POST /api/v1/discover`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Discover {
     pub url: String,
@@ -18,14 +19,14 @@ pub struct Discover {
     pub allow_private: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Discovery {
     /// Only what really parsed, best first.
     pub candidates: Vec<Candidate>,
     pub tried: Vec<Tried>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Candidate {
     pub kind: Kind,
     pub url: String,
@@ -37,14 +38,14 @@ pub struct Candidate {
     pub preview: Vec<Preview>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Preview {
     pub title: Option<String>,
     pub link: Option<String>,
     pub published: Option<Time>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Tried {
     pub url: String,
     pub status: Option<u16>,
@@ -54,14 +55,14 @@ pub struct Tried {
 }
 
 /// The answer to `POST /api/v1/sources/{id}/repair`, which changes nothing.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Repair {
     /// Best first. One is applied by a `PATCH` of its `url` (if `moved`), `kind` and `select`.
     pub proposals: Vec<Proposal>,
     pub tried: Vec<Tried>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Proposal {
     #[serde(flatten)]
     pub candidate: Candidate,

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::{Cursor, SourceId};
 use shinchaku_shared::message::Enclosure;
 use shinchaku_shared::time::Time;
+use utoipa::{IntoParams, ToSchema};
 
 /// An article, episode, URL or message.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Entry {
     /// Its place in the order of storing, for good.
     pub cursor: Cursor,
@@ -35,7 +36,7 @@ pub struct Entry {
 }
 
 /// The query of `GET /api/v1/entries` and `GET /api/v1/events`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 #[serde(default)]
 pub struct EntryQuery {
     pub after: Option<String>,

@@ -6,9 +6,11 @@ use shinchaku_shared::message::Role;
 use shinchaku_shared::outcome::Reason;
 use shinchaku_shared::time::Time;
 use shinchaku_shared::words;
+use utoipa::{IntoParams, ToSchema};
 
 words! {
     /// A source's state over a period: the first of these that applies.
+    #[derive(ToSchema)]
     pub enum State {
         Gap = "gap",
         Failed = "failed",
@@ -29,7 +31,7 @@ impl State {
 }
 
 /// The query of `GET /api/v1/why`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 pub struct WhyQuery {
     /// An id, a URL or a name; all sources unless given.
     pub source: Option<String>,
@@ -40,7 +42,7 @@ pub struct WhyQuery {
 }
 
 /// The answer to "may I report no news?".
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Why {
     pub from: Time,
     pub to: Time,
@@ -57,7 +59,7 @@ pub struct Why {
 }
 
 /// One source over a period.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct SourceState {
     pub source: SourceId,
     /// Its name, else its URL.
@@ -75,7 +77,7 @@ pub struct SourceState {
 }
 
 /// Something that needs a person.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// `null` when it concerns many sources at once, as when our own network is down.
     pub source: Option<SourceId>,
@@ -89,7 +91,7 @@ pub struct Problem {
 }
 
 /// Totals, and what needs attention.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Status {
     pub version: String,
     pub sources: u64,
@@ -108,14 +110,14 @@ pub struct Status {
     pub hints: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct QueueDepth {
     pub name: String,
     /// `null` while the queue cannot be reached.
     pub depth: Option<u64>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Worker {
     pub role: Role,
     pub name: String,

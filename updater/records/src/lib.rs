@@ -18,9 +18,10 @@ pub use operations::{DeadMessage, NewToken, Replay, Replayed, Scope, Token};
 pub use poll::{Asked, AskedPolls, Gap, Poll, PollRequest, PollsDone, Robots, RobotsRecord};
 use serde::{Deserialize, Serialize};
 pub use source::{Imported, NewSource, Options, Rejected, Source, SourceQuery};
+use utoipa::{IntoParams, ToSchema};
 
 /// One page of a list.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
     pub items: Vec<T>,
     /// The `after` of the next page. It is there on an empty page too.
@@ -30,7 +31,7 @@ pub struct Page<T> {
 }
 
 /// Which page of a list is wanted.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 pub struct Paging {
     pub after: Option<String>,
     /// 100 unless given, and at most 1,000.
@@ -38,7 +39,7 @@ pub struct Paging {
 }
 
 /// The body of every error: a problem document as in RFC 9457.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Refusal {
     pub title: String,
     pub status: u16,

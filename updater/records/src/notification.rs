@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::SourceId;
 use shinchaku_shared::words;
+use utoipa::ToSchema;
 
 words! {
     /// What a notification is sent for.
+    #[derive(ToSchema)]
     pub enum Event {
         New = "new",
         Updated = "updated",
@@ -18,6 +20,7 @@ words! {
 
 words! {
     /// The form in which a target takes messages.
+    #[derive(ToSchema)]
     pub enum Channel {
         Webhook = "webhook",
         Slack = "slack",
@@ -28,7 +31,7 @@ words! {
 }
 
 /// The body of `POST /api/v1/notifications`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct NewNotification {
     /// `http(s)://…`, or `smtp(s)://USER:PASSWORD@HOST:PORT?from=ADDRESS&to=ADDRESS`.
@@ -48,7 +51,7 @@ pub struct NewNotification {
 }
 
 /// A place to send news to, and which news.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Notification {
     pub id: String,
     /// With its secrets redacted.
@@ -67,7 +70,7 @@ pub struct Notification {
 }
 
 /// The answer to `POST /api/v1/notifications/{id}/test`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct NotificationTest {
     pub delivered: bool,
     pub message: String,

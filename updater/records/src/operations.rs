@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::{PollId, SourceId};
 use shinchaku_shared::time::Time;
 use shinchaku_shared::words;
+use utoipa::ToSchema;
 
 /// A message that failed by itself, and waits to be replayed or dropped.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct DeadMessage {
     pub id: String,
     pub queue: String,
@@ -23,14 +24,14 @@ pub struct DeadMessage {
 }
 
 /// The body of `POST /api/v1/dead/replay`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Replay {
     pub ids: Vec<String>,
     pub all: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Replayed {
     pub replayed: Vec<DeadMessage>,
     /// Those that failed again at once and stay parked, each with its new cause.
@@ -39,6 +40,7 @@ pub struct Replayed {
 
 words! {
     /// What a token other than the admin's may do.
+    #[derive(ToSchema)]
     pub enum Scope {
         Read = "read",
         /// Push entries to one source.
@@ -49,7 +51,7 @@ words! {
 }
 
 /// The body of `POST /api/v1/tokens`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewToken {
     pub scope: Scope,
@@ -58,7 +60,7 @@ pub struct NewToken {
     pub source: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Token {
     pub id: String,
     pub name: Option<String>,

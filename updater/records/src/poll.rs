@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::{PollId, SourceId};
 use shinchaku_shared::outcome::{Blame, Outcome, Reason, RobotsDecision};
 use shinchaku_shared::time::Time;
+use utoipa::ToSchema;
 
 /// What one job, or one push, came to.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Poll {
     pub id: PollId,
@@ -61,7 +62,7 @@ impl Poll {
 }
 
 /// A period in which entries may have come and gone unseen.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Gap {
     pub from: Time,
     pub to: Time,
@@ -70,7 +71,7 @@ pub struct Gap {
 }
 
 /// What robots.txt meant for a poll.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Robots {
     pub decision: RobotsDecision,
     pub rule: Option<String>,
@@ -78,7 +79,7 @@ pub struct Robots {
 }
 
 /// One of the distinct robots.txt files that a source's origin has served.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RobotsRecord {
     pub origin: String,
     pub first_seen: Time,
@@ -87,13 +88,13 @@ pub struct RobotsRecord {
 }
 
 /// The answer to `POST /api/v1/sources/{id}/poll`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Asked {
     pub id: PollId,
 }
 
 /// The body of `POST /api/v1/polls`: those named, or all, or else those that are due.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PollRequest {
     pub sources: Vec<SourceId>,
@@ -101,13 +102,13 @@ pub struct PollRequest {
 }
 
 /// The answer to `POST /api/v1/polls`, and (with at most 1,000 ids) the body of `POST /api/v1/polls/wait`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct AskedPolls {
     pub ids: Vec<PollId>,
 }
 
 /// The answer to `POST /api/v1/polls/wait`. It comes once any of the polls is done, or after some seconds.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct PollsDone {
     pub done: Vec<Poll>,
     /// Those that will never be done, because their source was removed.

@@ -4,11 +4,12 @@ use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::{PollId, SourceId};
 use shinchaku_shared::message::Kind;
 use shinchaku_shared::time::Time;
+use utoipa::{IntoParams, ToSchema};
 
 use crate::Poll;
 
 /// Something that is watched.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Source {
     pub id: SourceId,
     /// With credentials redacted. A push source has none.
@@ -46,7 +47,7 @@ impl Source {
 }
 
 /// How a source is fetched, read and filtered.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Options {
     pub tags: Vec<String>,
@@ -76,7 +77,7 @@ pub struct Options {
 }
 
 /// The body of `POST /api/v1/sources`. `PATCH` takes the same fields and `paused`, as a JSON merge patch.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct NewSource {
     /// Left out for a push source, which needs a name.
@@ -91,7 +92,7 @@ pub struct NewSource {
 }
 
 /// The query of `GET /api/v1/sources`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
 pub struct SourceQuery {
     pub after: Option<String>,
     pub limit: Option<u32>,
@@ -101,7 +102,7 @@ pub struct SourceQuery {
 }
 
 /// What came of an import.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Imported {
     pub added: u64,
     pub existing: u64,
@@ -109,7 +110,7 @@ pub struct Imported {
 }
 
 /// A line or outline that could not be imported.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Rejected {
     pub url: String,
     pub cause: String,

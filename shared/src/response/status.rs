@@ -1,30 +1,31 @@
 //! Whether a response is a document, and if not, why.
 
 use reqwest::StatusCode;
-use shinchaku_shared::duration;
-use shinchaku_shared::outcome::{Failure, Reason};
+use reqwest::header::HeaderMap;
 
-use super::exchange::Response;
 use super::headers;
+use crate::duration;
+use crate::outcome::{Failure, Reason};
 
 /// How much of an error page is searched for the signs of an anti-bot check.
 const INSPECTED_BYTES: usize = 64 << 10;
 
 /// Whether the headers say that a check for bots stands in the document's place.
-pub(super) fn announces_challenge(response: &Response) -> bool {
-    let says = |name, words: &[&str]| headers::text(&response.headers, name).is_some_and(|it| words.contains(&&*it));
+pub fn announces_challenge(headers: &HeaderMap) -> bool {
+    let says = |name, words: &[&str]| headers::text(headers, name).is_some_and(|it| words.contains(&&*it));
     says("cf-mitigated", &["challenge"])
         || says("x-vercel-mitigated", &["challenge"])
         || says("x-amzn-waf-action", &["challenge", "captcha"])
 }
 
-/// The failure that a response without a document stands for. `page` is its body, as far as it could be decoded.
-pub(super) fn refusal(response: &Response, page: &[u8]) -> Failure {
-    let (status, page) = (response.status, &page[..page.len().min(INSPECTED_BYTES)]);
+/// The failure that a response without a document stands for. `page` is its body, as far as it could be decoded,
+/// and `is_wall` tells whether that is an anti-bot page.
+pub fn refusal(status: StatusCode, headers: &HeaderMap, page: &[u8], is_wall: fn(&[u8]) -> bool) -> Failure {
+    let page = &page[..page.len().min(INSPECTED_BYTES)];
     let answered = format!("the server answered {}", words(status));
     let may_be_challenge = !matches!(status, StatusCode::NOT_FOUND | StatusCode::GONE);
-    let is_challenge = announces_challenge(response) || may_be_challenge && shinchaku_parser::page::is_challenge(page);
-    let (reason, message) = match (status.as_u16(), headers::retry_after(&response.headers)) {
+    let is_challenge = announces_challenge(headers) || may_be_challenge && is_wall(page);
+    let (reason, message) = match (status.as_u16(), headers::retry_after(headers)) {
         _ if is_challenge => (
             Reason::Challenge,
             format!(
@@ -47,11 +48,11 @@ pub(super) fn refusal(response: &Response, page: &[u8]) -> Failure {
 }
 
 /// Such as `404 Not Found`.
-pub(super) fn words(status: StatusCode) -> String {
+pub fn words(status: StatusCode) -> String {
     format!("{} {}", status.as_u16(), status.canonical_reason().unwrap_or_default()).trim_end().to_owned()
 }
 
 fn is_html(page: &[u8]) -> bool {
     let start = page[..page.len().min(1024)].to_ascii_lowercase();
-    [&b"<html"[..], b"<!doctype html"].iter().any(|tag| memchr::memmem::find(&start, tag).is_some())
+    [&b"<html"[..], b"<!doctype html"].iter().any(|tag| start.windows(tag.len()).any(|bytes| bytes == *tag))
 }
