@@ -2,6 +2,7 @@
 //!
 //! Programs are written against these names: a field may be added, but never renamed or taken away.
 
+mod crawler;
 mod discovery;
 mod entry;
 mod health;
@@ -10,6 +11,7 @@ mod operations;
 mod poll;
 mod source;
 
+pub use crawler::{FastladderFeed, Fetched, Lease, LeaseQuota};
 pub use discovery::{Candidate, Discover, Discovery, Preview, Proposal, Repair, Tried};
 pub use entry::{Entry, EntryQuery};
 pub use health::{Problem, QueueDepth, SourceState, State, Status, Why, WhyQuery, Worker};

@@ -51,11 +51,7 @@ impl Updater {
         let rows = self.share_out(rows, &by_name, now);
         let jobs = self.hand_out(&mut tx, rows, &targets).await?;
 
-        let waited = |row: &JobRow| {
-            let until = by_name.get(row.host.as_str()).map_or(now, |host| host.paused_until);
-            let message = format!("not fetched: the site has asked us to stay away until {until}");
-            Finding::Failed(Failure::new(Reason::RateLimited, message))
-        };
+        let waited = |row: &JobRow| kept_away(by_name.get(row.host.as_str()).map_or(now, |host| host.paused_until));
         let arrivals = reports(&mut tx, &refused, waited).await?;
         let ingested = self.ingest_in(&mut tx, &arrivals).await?;
         tx.wake_hosts(hosts.iter().map(|host| host.name.clone()).collect()).await?;
@@ -205,8 +201,18 @@ pub(super) fn ticket(job: &JobRow, source: &SourceRow) -> Ticket {
     }
 }
 
+/// The end of a job whose host is under a `Retry-After`.
+pub(super) fn kept_away(until: Time) -> Finding {
+    let message = format!("not fetched: the site has asked us to stay away until {until}");
+    Finding::Failed(Failure::new(Reason::RateLimited, message))
+}
+
 /// Reports for jobs that no fetcher has reported on.
-async fn reports(db: &mut Db, jobs: &[JobRow], finding: impl Fn(&JobRow) -> Finding) -> Result<Vec<Arrival>> {
+pub(super) async fn reports(
+    db: &mut Db,
+    jobs: &[JobRow],
+    finding: impl Fn(&JobRow) -> Finding,
+) -> Result<Vec<Arrival>> {
     if jobs.is_empty() {
         return Ok(Vec::new());
     }

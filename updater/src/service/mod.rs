@@ -1,9 +1,11 @@
 //! The use cases. Each is a method of [`Updater`].
 
+mod crawlers;
 mod dead;
 mod discovery;
 mod entries;
 mod error;
+mod fastladder;
 mod ingest;
 mod lease;
 mod metrics;
@@ -15,6 +17,7 @@ mod stage;
 mod status;
 mod tokens;
 mod upkeep;
+mod websub;
 mod why;
 
 use std::ops::Deref;
@@ -22,6 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+pub(crate) use crawlers::Handback;
 pub(crate) use error::{Error, Result};
 use shinchaku_shared::address;
 use shinchaku_shared::ids::Digest;
@@ -29,6 +33,7 @@ use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::Time;
 use shinchaku_shared::worker::Stage;
 pub(crate) use tokens::Caller;
+pub(crate) use websub::Intent;
 
 use crate::DataFolder;
 use crate::store::{self, Store, StoreError};

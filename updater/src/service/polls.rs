@@ -20,9 +20,15 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 pub(super) const LOOK_AGAIN: Duration = Duration::from_millis(250);
 
 impl Updater {
+    /// Has a source polled ahead of the schedule. The job of an external one waits for the next outside crawler.
     pub(crate) async fn ask_poll(&self, text: &str) -> Result<PollId> {
-        let source = find(&mut self.store.read().await?, text).await?;
-        let asked = self.ask_polls(PollRequest { sources: vec![source.id], all: false }).await?;
+        let id = find(&mut self.store.read().await?, text).await?.id;
+        let mut tx = self.store.write().await?;
+        let source = tx.source(id).await?;
+        let is_external = source.as_ref().is_some_and(|source| source.options.external);
+        let host = if is_external { String::new() } else { polled_host(id, source.as_ref())? };
+        let asked = ask(&mut tx, vec![(id, host)]).await?;
+        tx.commit().await?;
         asked.first().copied().ok_or_else(|| Error::not_found("the source has been removed"))
     }
 

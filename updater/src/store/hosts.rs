@@ -1,6 +1,6 @@
 //! Hosts: when each can take its next jobs. Leasing goes by host, so that no host can hold up another.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use shinchaku_shared::time::Time;
@@ -34,6 +34,13 @@ impl Db {
                           (SELECT min(due_at) FROM hosts WHERE due_at IS NOT NULL)";
         let read = |row: &mut Row| Ok([row.take()?, row.take::<Option<Time>>()?.filter(|_| scheduled)]);
         Ok(self.all(sql, values![], read).await?.into_iter().flatten().flatten().min())
+    }
+
+    /// Those of these hosts that have asked us to stay away, and until when.
+    pub(crate) async fn paused_hosts(&mut self, names: BTreeSet<String>, now: Time) -> Result<HashMap<String, Time>> {
+        let sql = "SELECT name, paused_until FROM hosts WHERE name = ANY($1) AND paused_until > $2";
+        let paused = self.all(sql, vec![Value::list(names), now.into()], |row| Ok((row.take()?, row.take()?))).await?;
+        Ok(paused.into_iter().collect())
     }
 
     /// The hosts that have been ready the longest, those with waiting jobs first.

@@ -40,6 +40,12 @@ impl SourceRow {
         self.name.clone().or_else(|| self.shown_url()).unwrap_or_default()
     }
 
+    /// Whether its requests carry credentials or headers of its own.
+    pub(crate) fn has_secrets(&self) -> bool {
+        !self.options.headers.is_empty()
+            || self.url.as_ref().is_some_and(|url| *url != address::without_credentials(url))
+    }
+
     fn read(row: &mut Row) -> Result<SourceRow> {
         Ok(SourceRow {
             id: row.take()?,
@@ -135,11 +141,14 @@ impl Tx {
         let entries = self.delete_in_steps("entries", "cursor", source.id).await?;
         self.delete_in_steps("polls", "id", source.id).await?;
         self.untag(source).await?;
+        self.unsubscribe(source.id).await?;
         for sql in [
             "DELETE FROM jobs WHERE target = $1",
             "DELETE FROM jobs WHERE target IN (SELECT id FROM targets WHERE source = $1 AND url IS NOT NULL)",
             "DELETE FROM targets WHERE source = $1 AND url IS NOT NULL",
             "DELETE FROM targets WHERE id = $1",
+            "DELETE FROM feedlinks WHERE source = $1",
+            "DELETE FROM digests WHERE source = $1",
             "DELETE FROM tokens WHERE source = $1",
             "DELETE FROM memories WHERE source = $1",
             "DELETE FROM incidents WHERE source = $1",

@@ -15,7 +15,7 @@ use shinchaku_shared::time::Time;
 use url::Url;
 
 use super::sql::{Row, Value, compact, values};
-use super::{Db, Result, Tx};
+use super::{Db, Hub, Result, Tx};
 
 const COLUMNS: &str = "id, source, url, host, due_at, next_poll, interval_ms, state";
 
@@ -68,6 +68,7 @@ pub(crate) struct TargetState {
     pub lost: Option<u32>,
     pub moving: Option<Moving>,
     pub has_children: bool,
+    pub hub: Option<Hub>,
 
     // For a child.
     /// The indexes that list it.

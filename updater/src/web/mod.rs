@@ -3,9 +3,11 @@
 mod api;
 mod auth;
 mod extract;
+mod fastladder;
 mod health;
 mod listen;
 mod refusal;
+mod websub;
 
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
@@ -19,6 +21,8 @@ impl Updater {
     pub fn router(&self) -> Router {
         Router::new()
             .nest("/api/v1", api::routes(self))
+            .merge(fastladder::routes())
+            .merge(websub::routes())
             .merge(health::routes())
             .fallback(refusal::no_route)
             .method_not_allowed_fallback(refusal::wrong_method)

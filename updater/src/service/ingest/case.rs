@@ -1,5 +1,7 @@
 //! An arrival together with the rows that it concerns, and how it stands to what came before it.
 
+use std::collections::BTreeSet;
+
 use shinchaku_rules::gap::Mark;
 use shinchaku_shared::ids::{Cursor, Digest, PollId, TargetId};
 use shinchaku_shared::message::{Finding, Reading, Report};
@@ -53,6 +55,15 @@ pub(super) struct Taken {
     pub after: Vec<Mark>,
     /// For an archive page: whether it has an entry from before the gap.
     pub reached_known: bool,
+}
+
+impl Taken {
+    /// How many of this document's entries were stored after those of the one before, by a hub's push too.
+    pub(super) fn arrived(&self) -> u64 {
+        let newest = self.before.iter().map(|mark| mark.entry).max();
+        let later = self.after.iter().map(|mark| mark.entry).filter(|entry| Some(*entry) > newest);
+        later.collect::<BTreeSet<_>>().len() as u64
+    }
 }
 
 impl<'a> Case<'a> {

@@ -33,10 +33,8 @@ pub(super) async fn follow_redirect(
     let to = fetch.redirected_to.clone().filter(|_| fetch.permanent && poll.is_good());
     let (Some(mut to), Some(from)) = (to, case.source.url.clone()) else { return Ok(()) };
     let polls = before.filter(|moving| moving.to == to).map_or(1, |moving| moving.polls.saturating_add(1));
-    let has_secrets =
-        !from.username().is_empty() || from.password().is_some() || !case.source.options.headers.is_empty();
     // Secrets go to the source's own origin, so they must not follow it to another.
-    if polls < POLLS_TO_MOVE || (has_secrets && to.origin() != from.origin()) {
+    if polls < POLLS_TO_MOVE || (case.source.has_secrets() && to.origin() != from.origin()) {
         case.root.state.moving = Some(Moving { to, polls });
         return Ok(());
     }
@@ -70,7 +68,7 @@ pub(super) fn schedule(tx: &mut Tx, case: &mut Case<'_>, poll: &Poll, unobserved
         _ if !poll.is_good() => Observation::Failed,
         Finding::Read(reading) => Observation::Read {
             dates: &dates,
-            new: poll.new,
+            new: poll.new.max(case.taken.arrived()),
             gap: poll.gap.is_some(),
             update_period: reading.hints.update_period,
         },

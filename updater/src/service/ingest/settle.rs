@@ -12,8 +12,8 @@ use shinchaku_shared::time::Time;
 use super::case::{Case, Turn};
 use super::writes::Writes;
 use super::{children, conclude, gaps, record};
-use crate::service::Result;
 use crate::service::sources::{name_from, options_digest};
+use crate::service::{Result, websub};
 use crate::store::{JobRow, PollNotes, PollRow, Round, Tx};
 
 /// How long a host that answers 429 and names no time gets no scheduled polls.
@@ -28,7 +28,7 @@ pub(super) async fn settle(
     mut case: Case<'_>,
     writes: &mut Writes<'_>,
 ) -> Result<Option<Poll>> {
-    let source = case.source.clone();
+    let (source, hub) = (case.source.clone(), websub::wanted(&case.source, &case.root));
     let row = match (case.job.clone(), &case.report.finding) {
         (Some(job), Finding::HandedBack { wait }) => {
             hand_back(&mut case, job, tx.now + *wait, writes);
@@ -44,6 +44,7 @@ pub(super) async fn settle(
             Some(PollRow { poll, notes: PollNotes::default() })
         }
     };
+    websub::resubscribe(tx, hub, &case.source, &mut case.root).await?;
     writes.sources.extend((case.source != source).then_some(case.source));
     writes.targets.extend([case.root].into_iter().chain(case.child));
     let poll = row.as_ref().map(|row| row.poll.clone());
@@ -97,6 +98,7 @@ async fn end_job(
         pending += gaps::follow(tx, case, round, &mut row.poll, writes);
         if case.child.is_none() {
             adopt(case);
+            websub::note_hub(&case.source, &mut case.root, case.report);
         }
         remember(case, &row.poll, tx.now, writes);
     }

@@ -14,7 +14,7 @@ use super::add::twin_of;
 use super::options::{checked, checked_kind, checked_name, checked_url, host, restore_headers};
 use super::{filter, find, options_digest, policy, show_one};
 use crate::service::entries::passes;
-use crate::service::{Error, Result, Updater};
+use crate::service::{Error, Result, Updater, crawlers, websub};
 use crate::store::{EntryScan, SourceRow, Target, Tx};
 
 /// Fields of a source as shown that cannot be set, and are passed over so that a program can send one back.
@@ -42,7 +42,10 @@ impl Updater {
             return Err(Error::conflict("exists", format!("source {} watches that already", twin.id)));
         }
         let mut target = tx.target_of(old.id).await?;
-        let hosts = BTreeSet::from([target.host.clone(), host(&new)]);
+        let mut hosts = BTreeSet::from([target.host.clone(), host(&new)]);
+        let hub = websub::wanted(&old, &target);
+        target.state.hub.take_if(|_| new.url != old.url);
+        websub::resubscribe(&mut tx, hub, &new, &mut target).await?;
         if let (Some(since), None) = (old.paused, new.paused) {
             record_pause(&mut tx, &old, since).await?;
         }
@@ -55,6 +58,7 @@ impl Updater {
             // They belong to the old address. Those that the new one lists are found again.
             let children: Vec<TargetId> = tx.children(old.id).await?.iter().map(|child| child.id).collect();
             tx.delete_children(children).await?;
+            hosts.extend(crawlers::hand_over(&mut tx, &new, &target).await?);
         }
         tx.untag(&old).await?;
         tx.put_sources(std::slice::from_ref(&new)).await?;

@@ -9,14 +9,14 @@ use shinchaku_records::{Page, Source, SourceQuery};
 use shinchaku_shared::address;
 use shinchaku_shared::ids::{SourceId, TargetId};
 
-pub(super) use self::add::twin_of;
+pub(super) use self::add::{insert, twin_of, unsaved};
 pub(super) use self::options::{
     access, checked as checked_options, checked_name, checked_url, filter, host, name_from, options_digest, policy,
     read_as,
 };
 use super::paging::Window;
 use super::{Error, Result, Updater};
-use crate::store::{Db, SourceRow, url_key};
+use crate::store::{Db, SourceRow, Target, url_key};
 
 impl Updater {
     /// The source that an id, a URL or a name stands for.
@@ -91,7 +91,7 @@ async fn show(db: &mut Db, rows: Vec<SourceRow>) -> Result<Vec<Source>> {
             interval_reason: plan.as_ref().map(|plan| plan.reason.to_owned()),
             next_poll: target.next_poll,
             window_seconds: plan.as_ref().and_then(|plan| plan.window).map(|window| window.as_secs()),
-            warnings: plan.and_then(|plan| plan.warning).into_iter().collect(),
+            warnings: plan.and_then(|plan| plan.warning).into_iter().chain(doubts(&row, target)).collect(),
             entries: target.state.entries,
             last_good_poll: target.state.last_good,
             last_poll: target.state.last_poll.and_then(|id| polls.remove(&id)).map(|row| row.poll),
@@ -101,4 +101,13 @@ async fn show(db: &mut Db, rows: Vec<SourceRow>) -> Result<Vec<Source>> {
         })
     });
     Ok(shown.collect())
+}
+
+/// What keeps a hub or an outside crawler from serving the source.
+fn doubts(source: &SourceRow, target: &Target) -> impl Iterator<Item = String> {
+    let hub = target.state.hub.as_ref().and_then(|hub| {
+        Some(format!("its hub {} does not push to us: {}", address::host(&hub.url), hub.trouble.as_ref()?))
+    });
+    let secrets = "an outside crawler is not given its credentials or headers, and needs its own";
+    hub.into_iter().chain((source.options.external && source.has_secrets()).then(|| secrets.to_owned()))
 }

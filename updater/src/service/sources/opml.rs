@@ -55,6 +55,7 @@ impl Updater {
         let keys: Vec<Digest> = sources.iter().flat_map(|source| &source.url).map(url_key).collect();
         let mut tx = self.store.write().await?;
         let mut all = tx.sources_at(&keys).await?;
+        all.retain(|source| source.url.is_some());
         let stored = all.len();
         let mut at: HashMap<Digest, Vec<usize>> = HashMap::new();
         for (index, source) in all.iter().enumerate() {
@@ -87,13 +88,23 @@ impl Updater {
 
     /// The polled sources as OPML, without their credentials and headers.
     pub(crate) async fn export(&self) -> Result<String> {
+        self.export_with(&HashMap::new()).await
+    }
+
+    /// As [`Updater::export`], with these push sources as feeds at these URLs.
+    pub(in crate::service) async fn export_with(&self, pushed: &HashMap<SourceId, url::Url>) -> Result<String> {
         let mut opml = String::from(concat!(
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<opml version=\"2.0\" xmlns:shinchaku=\"urn:shinchaku:opml\">\n",
             "<head><title>Shinchaku sources</title></head>\n<body>\n"
         ));
         let mut after = SourceId(0);
         loop {
-            let sources = self.store.read().await?.sources_after(after, None, STEP).await?;
+            let mut sources = self.store.read().await?.sources_after(after, None, STEP).await?;
+            for source in &mut sources {
+                if let Some(url) = pushed.get(&source.id) {
+                    (source.url, source.kind) = (Some(url.clone()), Kind::Feed);
+                }
+            }
             let Some(last) = sources.last() else { return Ok(opml + "</body>\n</opml>\n") };
             after = last.id;
             // Other readers know folders only, so a source stands in that of its first tag.

@@ -168,9 +168,10 @@ pub(in crate::service) fn filter(source: &SourceRow) -> Filter {
     Filter::new(&source.options.include, &source.options.exclude)
 }
 
-pub(in crate::service) fn policy(source: &SourceRow, _target: &Target) -> Policy {
+pub(in crate::service) fn policy(source: &SourceRow, target: &Target) -> Policy {
     let every = source.options.every.as_deref().and_then(|every| duration::parse(every).ok());
-    Policy { kind: source.kind, every, pushed: false }
+    let pushed = target.state.hub.as_ref().is_some_and(|hub| hub.until > Some(time::Time::now()));
+    Policy { kind: source.kind, every, pushed }
 }
 
 /// The host under which our fetchers poll the source; empty if they do not.

@@ -33,6 +33,7 @@ impl Updater {
             self.watch_leases(),
             self.take_parked(),
             self.take_heartbeats(),
+            self.keep_subscribed(),
             upkeep
         );
         self.persist("handing jobs back", || self.end_own_jobs(Finding::HandedBack { wait: Duration::ZERO })).await;

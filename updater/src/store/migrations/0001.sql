@@ -159,6 +159,40 @@ CREATE TABLE robots (
 );
 CREATE INDEX robots_by_origin ON robots (origin, first_seen);
 
+-- The push sources that Fastladder's API has made, by the names that scripts give them.
+CREATE TABLE feedlinks (
+    source BIGINT PRIMARY KEY,
+    key BIGINT NOT NULL,
+    feedlink TEXT NOT NULL,
+    description TEXT NOT NULL
+);
+CREATE INDEX feedlinks_by_key ON feedlinks (key);
+
+-- Fastladder's digest of each item that was pushed through its API.
+CREATE TABLE digests (
+    source BIGINT NOT NULL,
+    item BIGINT NOT NULL,
+    digest TEXT NOT NULL,
+    PRIMARY KEY (source, item)
+);
+CREATE INDEX digests_by_digest ON digests (digest);
+
+-- WebSub. A source has at most one that is wanted; the others wait to be unsubscribed.
+CREATE TABLE subscriptions (
+    key TEXT PRIMARY KEY,
+    source BIGINT NOT NULL,
+    hub TEXT NOT NULL,
+    topic TEXT NOT NULL,
+    secret TEXT NOT NULL,
+    allow_private BIGINT NOT NULL,
+    wanted BIGINT NOT NULL,
+    public_url TEXT,
+    due_at BIGINT NOT NULL,
+    attempts BIGINT NOT NULL
+);
+CREATE INDEX subscriptions_by_source ON subscriptions (source);
+CREATE INDEX subscriptions_due ON subscriptions (due_at);
+
 CREATE TABLE tokens (
     id BIGINT PRIMARY KEY,
     -- SHA-256 of the secret.

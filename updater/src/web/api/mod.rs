@@ -1,6 +1,7 @@
 //! The JSON API, under `/api/v1`.
 
 mod entries;
+mod leases;
 mod operations;
 mod polls;
 mod sources;
@@ -14,6 +15,6 @@ use crate::Updater;
 
 pub(super) fn routes(updater: &Updater) -> Router<Updater> {
     let routes = sources::routes().merge(polls::routes()).merge(entries::routes()).merge(operations::routes());
-    let routes = routes.merge(tokens::routes());
+    let routes = routes.merge(tokens::routes()).merge(leases::routes());
     routes.route_layer(from_fn_with_state(updater.clone(), auth::authorize))
 }
