@@ -93,6 +93,8 @@ pub(crate) enum Command {
     #[command(subcommand)]
     Notify(admin::Notify),
     #[command(subcommand)]
+    Feed(admin::Feeds),
+    #[command(subcommand)]
     Dead(admin::Dead),
     #[command(subcommand)]
     Token(admin::Tokens),
@@ -141,6 +143,7 @@ impl Command {
                 with_api!(Need::Write => upload)
             }
             Command::Notify(notify) => with_api!(notify.need() => notify),
+            Command::Feed(feeds) => with_api!(feeds.need() => feeds),
             Command::Dead(dead) => with_api!(dead.need() => dead),
             Command::Token(tokens) => with_api!(tokens.need() => tokens),
             Command::MoveDatabase(command) => command.run(&settings, terminal).await,

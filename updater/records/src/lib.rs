@@ -5,6 +5,7 @@
 mod crawler;
 mod discovery;
 mod entry;
+mod feed;
 mod health;
 mod notification;
 mod operations;
@@ -14,8 +15,11 @@ mod source;
 pub use crawler::{FastladderFeed, Fetched, Lease, LeaseQuota};
 pub use discovery::{Candidate, Discover, Discovery, Preview, Proposal, Repair, Tried};
 pub use entry::{Entry, EntryQuery};
+pub use feed::{Feed, NewFeed};
 pub use health::{Problem, QueueDepth, SourceState, State, Status, Why, WhyQuery, Worker};
-pub use notification::{Channel, Event, NewNotification, Notification, NotificationTest};
+pub use notification::{
+    Channel, Delivery, DeliveryState, Event, NewNotification, Notification, NotificationTest, Topic,
+};
 pub use operations::{DeadMessage, NewToken, Replay, Replayed, Scope, Token};
 pub use poll::{Asked, AskedPolls, Gap, Poll, PollRequest, PollsDone, Robots, RobotsRecord};
 use serde::{Deserialize, Serialize};

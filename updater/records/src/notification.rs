@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::SourceId;
+use shinchaku_shared::time::Time;
 use shinchaku_shared::words;
 use utoipa::ToSchema;
 
@@ -74,4 +75,50 @@ pub struct Notification {
 pub struct NotificationTest {
     pub delivered: bool,
     pub message: String,
+}
+
+words! {
+    /// What a message tells: the `type` of a webhook's body.
+    #[derive(ToSchema)]
+    pub enum Topic {
+        New = "entries.new",
+        Updated = "entries.updated",
+        Problem = "source.problem",
+        Recovered = "source.recovered",
+        Digest = "digest",
+        Test = "test",
+    }
+}
+
+words! {
+    /// How far a message has got.
+    #[derive(ToSchema)]
+    pub enum DeliveryState {
+        Pending = "pending",
+        Delivered = "delivered",
+        /// It failed for a day, and waits among the parked messages.
+        Parked = "parked",
+    }
+}
+
+/// One message to one notification's address.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Delivery {
+    pub id: String,
+    pub notification: String,
+    /// The same on every attempt, and after a replay.
+    pub webhook_id: String,
+    #[serde(rename = "type")]
+    pub topic: Topic,
+    pub source: Option<SourceId>,
+    /// What it tells, in a line.
+    pub summary: String,
+    pub state: DeliveryState,
+    pub created: Time,
+    pub attempts: u32,
+    pub last_attempt: Option<Time>,
+    /// `null` unless it is pending.
+    pub next_attempt: Option<Time>,
+    /// Why the last attempt failed, if it did.
+    pub last_error: Option<String>,
 }

@@ -160,6 +160,9 @@ impl Updater {
     }
 
     async fn send_on(&self, message: &DeadMessage, payload: Bytes) -> Result<()> {
+        if message.queue == crate::notify::QUEUE {
+            return self.owe_again(&payload).await;
+        }
         let report = match Content::decode(&message.queue, &payload).map_err(Error::invalid)? {
             Content::Receipts => return Ok(()),
             // Its lease is long over, so the source gets a new one, if it is still there.

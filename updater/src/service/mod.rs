@@ -5,10 +5,13 @@ mod dead;
 mod discovery;
 mod entries;
 mod error;
+mod events;
 mod fastladder;
+mod feeds;
 mod ingest;
 mod lease;
 mod metrics;
+mod notifications;
 mod paging;
 mod polls;
 mod push;
@@ -22,20 +25,24 @@ mod why;
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::anyhow;
 pub(crate) use crawlers::Handback;
 pub(crate) use error::{Error, Result};
+pub(crate) use feeds::FeedPage;
 use shinchaku_shared::address;
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::Time;
 use shinchaku_shared::worker::Stage;
 pub(crate) use tokens::Caller;
+use tokio::sync::Notify;
 pub(crate) use websub::Intent;
 
 use crate::DataFolder;
+use crate::notify::Courier;
 use crate::store::{self, Store, StoreError};
 
 /// What an updater is run for.
@@ -61,6 +68,11 @@ pub struct Shared {
     store: Store,
     /// Marks the leases of jobs that live in this process's own queues, and so end with it. 0 in a cluster.
     holder: i64,
+    courier: Courier,
+    /// Whether a command has done something after which it delivers what is owed.
+    delivers: AtomicBool,
+    /// Set off when a notification is added, which may take digests.
+    digest_wanted: Notify,
     started: Time,
     metrics: metrics::Metrics,
     stalls: stage::Stalls,
@@ -96,6 +108,7 @@ impl Updater {
         let place = Digest::of_parts([token.as_bytes(), folder.path().as_os_str().as_encoded_bytes()]);
         let holder = if mode == Mode::Cluster { 0 } else { place.0 | 1 };
         let (folder, started, metrics) = (folder.clone(), Time::now(), metrics::Metrics::default());
+        let courier = Courier::new(store.clone(), stage.clone(), holder);
         Ok(Updater(Arc::new(Shared {
             stage,
             folder,
@@ -103,6 +116,9 @@ impl Updater {
             mode,
             store,
             holder,
+            courier,
+            delivers: AtomicBool::default(),
+            digest_wanted: Notify::new(),
             started,
             metrics,
             stalls: Default::default(),

@@ -34,6 +34,7 @@ impl Updater {
 
     /// Has sources polled ahead of the schedule, and returns the ids of those polls in the order of the sources.
     pub(crate) async fn ask_polls(&self, request: PollRequest) -> Result<Vec<PollId>> {
+        self.deliver_before_leaving();
         let mut asked = Vec::new();
         if !request.sources.is_empty() {
             let mut tx = self.store.write().await?;

@@ -151,6 +151,7 @@ impl Tx {
             "DELETE FROM digests WHERE source = $1",
             "DELETE FROM tokens WHERE source = $1",
             "DELETE FROM memories WHERE source = $1",
+            "DELETE FROM alarms WHERE source = $1",
             "DELETE FROM incidents WHERE source = $1",
             "DELETE FROM sources WHERE id = $1",
         ] {

@@ -4,6 +4,7 @@ mod api;
 mod auth;
 mod extract;
 mod fastladder;
+mod feeds;
 mod health;
 mod listen;
 mod refusal;
@@ -23,6 +24,7 @@ impl Updater {
             .nest("/api/v1", api::routes(self))
             .merge(fastladder::routes())
             .merge(websub::routes())
+            .merge(feeds::routes())
             .merge(health::routes())
             .fallback(refusal::no_route)
             .method_not_allowed_fallback(refusal::wrong_method)

@@ -1,12 +1,14 @@
 //! The commands that look after an installation.
 
 mod dead;
+mod feeds;
 mod move_database;
 mod notify;
 mod tokens;
 
 use anyhow::Result;
 pub(super) use dead::Dead;
+pub(super) use feeds::Feeds;
 pub(super) use move_database::MoveDatabase;
 pub(super) use notify::Notify;
 use shinchaku_records::Status;

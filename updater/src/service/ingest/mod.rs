@@ -21,6 +21,7 @@ use shinchaku_shared::message::{Fetch, Finding, Reading, Receipt, Receipts, Repo
 pub(super) use self::conclude::LOST_WAITS;
 pub(super) use self::record::judge;
 use self::writes::Writes;
+use super::notifications::Audience;
 use super::{Result, Updater};
 use crate::store::Tx;
 
@@ -66,6 +67,7 @@ pub(in crate::service) struct Ingested {
     /// The record of each arrival that made one.
     polls: Vec<Poll>,
     receipts: Vec<Receipt>,
+    owes_notifications: bool,
 }
 
 impl Updater {
@@ -78,6 +80,7 @@ impl Updater {
 
     pub(super) async fn ingest_in(&self, tx: &mut Tx, arrivals: &[Arrival]) -> Result<Ingested> {
         let mut ingested = Ingested::default();
+        let mut audience = Audience::load(tx).await?;
         for wave in waves(arrivals) {
             let mut cases = case::load(tx, &wave).await?;
             let mut writes = Writes::default();
@@ -86,14 +89,23 @@ impl Updater {
                 ingested.polls.extend(settle::settle(tx, self.settings(), case, &mut writes).await?);
             }
             ingested.receipts.append(&mut writes.receipts);
+            let news = audience.news(&writes.entries, &writes.incidents, &writes.polls);
             writes.flush(tx).await?;
+            audience.owe(tx, news).await?;
         }
+        ingested.owes_notifications = audience.is_owed;
         Ok(ingested)
     }
 
     /// The cache follows the commit.
     pub(super) async fn commit_ingested(&self, tx: Tx, ingested: Ingested) -> Result<Vec<Poll>> {
         tx.commit().await?;
+        if ingested.owes_notifications {
+            self.courier.wake();
+        }
+        if !ingested.polls.is_empty() {
+            self.deliver_before_leaving();
+        }
         let (mut receipts, mut digests) = (Vec::new(), 0);
         for receipt in ingested.receipts {
             digests += 16 + receipt.document.as_ref().map_or(0, |document| document.seen.len());

@@ -32,11 +32,13 @@ impl Updater {
             self.answer_leases(),
             self.watch_leases(),
             self.take_parked(),
+            self.keep_notifying(),
             self.take_heartbeats(),
             self.keep_subscribed(),
             upkeep
         );
         self.persist("handing jobs back", || self.end_own_jobs(Finding::HandedBack { wait: Duration::ZERO })).await;
+        self.notify_before_leaving().await;
         if self.mode == Mode::Command {
             self.persist("upkeep", || self.keep_up(Time::now())).await;
         }

@@ -215,3 +215,51 @@ CREATE TABLE workers (
     last_heard BIGINT NOT NULL,
     record TEXT NOT NULL
 );
+
+-- The last id that was given in each table whose ids people type.
+CREATE TABLE serials (
+    name TEXT PRIMARY KEY,
+    last BIGINT NOT NULL
+);
+
+CREATE TABLE notifications (
+    id BIGINT PRIMARY KEY,
+    recipient TEXT NOT NULL,
+    -- The end of the period of its last digest.
+    digested BIGINT,
+    -- One updater at a time sends to it. Without a holder, held_until is from Retry-After.
+    holder BIGINT,
+    held_until BIGINT NOT NULL DEFAULT 0,
+    -- How many attempts in a row have failed.
+    failures BIGINT NOT NULL DEFAULT 0,
+    last_error TEXT
+);
+
+-- The outbox, and its recent history. A delivery that has ended has neither due_at nor letter.
+CREATE TABLE deliveries (
+    id BIGINT PRIMARY KEY,
+    notification BIGINT NOT NULL,
+    created BIGINT NOT NULL,
+    due_at BIGINT,
+    record TEXT NOT NULL,
+    letter TEXT
+);
+CREATE INDEX deliveries_due ON deliveries (notification, due_at, id);
+
+-- The problems that a notification was told of, and that last. Source 0 stands for a fault of ours.
+CREATE TABLE alarms (
+    source BIGINT NOT NULL,
+    trouble TEXT NOT NULL,
+    notification BIGINT NOT NULL,
+    told BIGINT NOT NULL,
+    PRIMARY KEY (source, trouble, notification)
+);
+
+CREATE TABLE feeds (
+    id BIGINT PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,
+    created BIGINT NOT NULL,
+    source BIGINT,
+    tag TEXT,
+    search TEXT
+);
