@@ -80,7 +80,8 @@ fn people_see_the_latest_entries_and_scripts_see_all() {
 fn serve_goes_on_past_a_url_that_cannot_be_added_and_prints_news() {
     let (product, site) = (Product::new(), Site::new());
     let url = site.serve("/feed", 200, &feed(&["one"]));
-    let server = product.start(&format!("serve {}/nothing {url}", Site::new().origin));
+    let barren = Site::new();
+    let server = product.start(&format!("serve {} {url}", barren.origin));
     server.prints(&["Added Notes"]);
     site.serve("/feed", 200, &feed(&["fresh", "one"]));
     product.records("poll --all");
