@@ -31,8 +31,10 @@ pub async fn run(stage: Stage, cache: Cache) -> anyhow::Result<()> {
     web.restore_pauses().await;
     let poller = Arc::new(Poller::new(web, stage.queue.clone(), stage.shutdown.clone()));
     let (tasks, idle) = (TaskTracker::new(), Shutdown::new());
+    // In one process the updater stops first, and hands the open jobs back: nobody waits for their reports.
+    let grace = if cache.shared().is_some() { GRACE } else { Duration::ZERO };
     let work = async {
-        tokio::join!(take_jobs(&stage, &poller, &tasks), take_inquiries(&stage, &poller, &tasks));
+        tokio::join!(take_jobs(&stage, &poller, &tasks, grace), take_inquiries(&stage, &poller, &tasks));
         tasks.wait().await;
         idle.cancel();
     };
@@ -66,7 +68,7 @@ async fn tend(stage: &Stage, cache: &Cache, last: &mut Option<String>) {
     }
 }
 
-async fn take_jobs(stage: &Stage, poller: &Arc<Poller>, tasks: &TaskTracker) {
+async fn take_jobs(stage: &Stage, poller: &Arc<Poller>, tasks: &TaskTracker, grace: Duration) {
     let mut jobs = stage.queue.inbox::<Job>(poller.web.capacity());
     let overdue = Shutdown::new();
     while let Some((job, ack)) = stage.shutdown.run_until_cancelled(jobs.next()).await {
@@ -84,7 +86,7 @@ async fn take_jobs(stage: &Stage, poller: &Arc<Poller>, tasks: &TaskTracker) {
     }
     // The inbox stays open while its jobs are in hand, so that they can be acknowledged.
     tasks.close();
-    if tokio::time::timeout(GRACE, tasks.wait()).await.is_err() {
+    if tokio::time::timeout(grace, tasks.wait()).await.is_err() {
         overdue.cancel();
         tasks.wait().await;
     }

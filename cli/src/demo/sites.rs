@@ -32,8 +32,8 @@ pub(super) static SITES: [Site; 5] = [
         path: "/", kind: "auto", tag: "makers", time_zone: None, answer: manual },
     Site { name: "みなと醸造 お知らせ", shows: "a newsroom with no feed, whose list is found unaided",
         path: "/news/", kind: "auto", tag: "makers", time_zone: Some("Asia/Tokyo"), answer: newsroom },
-    Site { name: "Old Town Gazette", shows: "a feed address that answers with an HTML 404",
-        path: "/feed", kind: "feed", tag: "town", time_zone: None, answer: |_| None },
+    Site { name: "Old Town Gazette", shows: "a feed address that answers with an HTML 404, until it is repaired",
+        path: "/feed", kind: "feed", tag: "town", time_zone: None, answer: gazette },
     Site { name: "Tide Wire", shows: "a short feed that overflows in a burst, which leaves a gap",
         path: "/wire.xml", kind: "auto", tag: "town", time_zone: None, answer: wire },
 ];
@@ -97,16 +97,18 @@ fn page(title: &str, head: &str, body: &str) -> Html<String> {
     ))
 }
 
+fn home(title: &str, feed: &str) -> Response {
+    let link = format!(r#"<link rel="alternate" type="application/rss+xml" href="{feed}">"#);
+    page(title, &link, "<p>News from the town and its harbour.</p>").into_response()
+}
+
 fn blog(visit: &Visit<'_>) -> Option<Response> {
     const PLACES: [&str; 5] = ["The ferry", "The fish market", "The lighthouse", "The night bus", "The library"];
     const NEWS: [&str; 4] =
         ["gets a winter timetable", "is closed for repairs", "turns one hundred", "runs on solar power"];
     let headline = |number: usize| format!("{} {}", PLACES[number % PLACES.len()], NEWS[number % NEWS.len()]);
     match visit.path {
-        "/" => {
-            let link = r#"<link rel="alternate" type="application/rss+xml" href="/notes.xml">"#;
-            Some(page("Harbour Notes", link, "<p>News from the harbour.</p>").into_response())
-        }
+        "/" => Some(home("Harbour Notes", "/notes.xml")),
         "/notes.xml" => {
             Some(visit.rss(
                 "Harbour Notes",
@@ -152,6 +154,16 @@ fn newsroom(visit: &Visit<'_>) -> Option<Response> {
     let menu = r#"<nav><a href="/">ホーム</a> <a href="/products/">商品</a> <a href="/company/">会社案内</a></nav>"#;
     let body = format!(r#"{menu}<main><dl class="news">{}</dl></main>"#, rows.collect::<String>());
     Some(page("みなと醸造 お知らせ", "", &body).into_response())
+}
+
+/// Its feed has moved, and only its home page says where to.
+fn gazette(visit: &Visit<'_>) -> Option<Response> {
+    let issues = visit.latest(6, HOUR).map(|(number, time)| (number, time, format!("Town hall report no. {number}")));
+    match visit.path {
+        "/" => Some(home("Old Town Gazette", "/latest.xml")),
+        "/latest.xml" => Some(visit.rss("Old Town Gazette", issues)),
+        _ => visit.article("/posts/"),
+    }
 }
 
 /// Holds four items. A little after the start, twelve come out at once.

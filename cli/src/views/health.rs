@@ -59,7 +59,11 @@ pub(crate) fn status(terminal: &mut Terminal, status: &Status) {
         terminal.line(format!("… and {} more; `shinchaku why` lists them all.", number(unlisted)));
     }
     let depth = |depth: Option<u64>| depth.map_or("unreachable".into(), number);
-    let queues: Vec<_> = status.queues.iter().map(|queue| format!("{} {}", queue.name, depth(queue.depth))).collect();
+    let queues: Vec<_> = status
+        .queues
+        .iter()
+        .map(|queue| format!("{} {}", queue.name.trim_start_matches("shinchaku."), depth(queue.depth)))
+        .collect();
     terminal.line("");
     terminal.table(&Table::fields([
         ("version", Some(status.version.clone())),
@@ -75,7 +79,7 @@ pub(crate) fn status(terminal: &mut Terminal, status: &Status) {
             "parked",
             Some(match status.dead {
                 0 => "nothing".into(),
-                dead => format!("{}; see `shinchaku dead list`", count(dead, "message", "messages")),
+                dead => count(dead, "message", "messages"),
             }),
         ),
     ]));

@@ -1,14 +1,16 @@
 //! Poll records.
 
 use shinchaku_records::Poll;
-use shinchaku_shared::outcome::{Blame, Outcome, Reason};
+use shinchaku_shared::outcome::{Blame, Outcome, Reason, RobotsDecision};
 
 use super::{cell, minute};
-use crate::terminal::text::{count, number, size};
+use crate::terminal::text::{count, fit, number, size};
 use crate::terminal::{Column, Span, Table, Terminal, Tone};
 
 /// The width of the longest outcome, and of the space after it.
 const OUTCOME: usize = 11;
+/// How much of a response the log shows; `--json` has all that was kept.
+const EXCERPT: usize = 120;
 
 pub(crate) fn outcome(poll: &Poll) -> (Tone, &'static str) {
     let tone = match poll.outcome {
@@ -62,6 +64,15 @@ fn remarks(poll: &Poll) -> Vec<Span> {
     [cause, blame, gap].into_iter().flatten().chain(warnings).collect()
 }
 
+/// What the log adds: the start of a response that could not be used, and a reason for not obeying robots.txt.
+fn evidence(poll: &Poll) -> impl Iterator<Item = Span> {
+    let excerpt = poll.excerpt.as_deref().map(|excerpt| excerpt.split_whitespace().collect::<Vec<_>>().join(" "));
+    let sent = excerpt.filter(|text| !text.is_empty()).map(|text| format!("the site sent: {}", fit(&text, EXCERPT)));
+    let overridden = poll.robots.as_ref().filter(|robots| robots.decision == RobotsDecision::Overridden);
+    let excuse = overridden.and_then(|robots| Some(format!("robots.txt was ignored: {}", robots.note.as_ref()?)));
+    sent.into_iter().chain(excuse).map(|line| Tone::Faint.of(line))
+}
+
 /// A line, and one more for each remark.
 pub(crate) fn show(terminal: &mut Terminal, poll: &Poll) {
     let (tone, word) = outcome(poll);
@@ -96,7 +107,7 @@ pub(crate) fn log(polls: &[Poll]) -> Table {
             cell(poll.bytes.map(size)),
             detail.into(),
         ];
-        let below = remarks(poll).into_iter().map(|remark| {
+        let below = remarks(poll).into_iter().chain(evidence(poll)).map(|remark| {
             let mut row: [Span; 6] = Default::default();
             row[5] = remark;
             row

@@ -97,3 +97,25 @@ fn the_demo_shows_news_a_failure_and_a_gap_and_keeps_nothing() {
     assert_eq!(demo.stop(), Some(0));
     assert_eq!(std::fs::read_dir(&product.folder).unwrap().count(), 0);
 }
+
+#[test]
+fn repair_changes_a_source_only_when_told() {
+    let (product, site) = (Product::new(), Site::new());
+    let old = site.serve("/old", 200, &feed(&["one"]));
+    product.records(&format!("add {old}"));
+    site.serve("/old", 404, "");
+    let new = site.serve("/feed.json", 200, &feed(&["two", "one"]));
+    assert_eq!(product.records("repair Notes")[0]["url"], old);
+    let repaired = &product.records("repair Notes --yes")[0];
+    assert_eq!((&repaired["url"], &repaired["last_poll"]["new"]), (&json!(new), &json!(1)));
+}
+
+#[test]
+fn an_interrupted_poll_is_not_recorded_as_a_failure() {
+    let (product, silent) = (Product::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    product.records(&format!("add http://{}/feed --kind feed --no-fetch", silent.local_addr().unwrap()));
+    let poll = product.start("poll");
+    let _request = silent.accept().unwrap();
+    assert_eq!(poll.stop(), Some(130));
+    assert_eq!(product.records("log"), Vec::<Value>::new());
+}

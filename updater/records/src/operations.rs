@@ -36,6 +36,8 @@ pub struct Replayed {
     pub replayed: Vec<DeadMessage>,
     /// Those that failed again at once and stay parked, each with its new cause.
     pub failed: Vec<DeadMessage>,
+    /// The polls that were asked for in place of replayed jobs, and can be waited on.
+    pub polls: Vec<PollId>,
 }
 
 words! {

@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use shinchaku_records::{DeadMessage, Page, Paging, Replay, Replayed};
+use shinchaku_shared::ids::PollId;
 use shinchaku_shared::message::{Document, Fetch, Finding, Job, Parked, Receipts, Report, Role, Ticket};
 use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::queue::Lane;
@@ -140,7 +141,7 @@ impl Updater {
                 Err(error) if !error.is_outage() => continue,
                 found => found?,
             };
-            let sent = self.send_on(&message, payload.into()).await;
+            let sent = self.send_on(&message, payload.into(), &mut replayed.polls).await;
             let mut tx = self.store.write().await?;
             match sent {
                 Ok(()) => {
@@ -159,7 +160,7 @@ impl Updater {
         Ok(replayed)
     }
 
-    async fn send_on(&self, message: &DeadMessage, payload: Bytes) -> Result<()> {
+    async fn send_on(&self, message: &DeadMessage, payload: Bytes, polls: &mut Vec<PollId>) -> Result<()> {
         if message.queue == crate::notify::QUEUE {
             return self.owe_again(&payload).await;
         }
@@ -167,7 +168,7 @@ impl Updater {
             Content::Receipts => return Ok(()),
             // Its lease is long over, so the source gets a new one, if it is still there.
             Content::Job(job) => {
-                let asked = self.ask_poll(&job.ticket.source.to_string()).await;
+                let asked = self.ask_poll(&job.ticket.source.to_string()).await.map(|poll| polls.push(poll));
                 return asked.err().filter(Error::is_outage).map_or(Ok(()), Err);
             }
             Content::Document(_) if self.mode == Mode::Cluster => {

@@ -5,11 +5,12 @@ use clap::Subcommand;
 use shinchaku_records::{DeadMessage, Paging, Replay, Replayed};
 
 use crate::client::{Api, Need, segment};
+use crate::commands::news::await_polls;
 use crate::commands::{examples, listing};
 use crate::error::{self, Fault};
 use crate::terminal::text::size;
 use crate::terminal::{Column, Table, Terminal, Tone};
-use crate::views::{cell, minute};
+use crate::views::{self, cell, minute};
 
 /// Look at parked messages, and replay or drop them
 #[derive(Subcommand)]
@@ -70,7 +71,7 @@ impl Dead {
 }
 
 async fn replay(api: &Api, terminal: &mut Terminal, request: Replay) -> Result<()> {
-    let Replayed { replayed, failed } = api.post("/dead/replay", &request).await?;
+    let Replayed { replayed, failed, polls } = api.post("/dead/replay", &request).await?;
     for message in &replayed {
         terminal.show(message, |terminal, DeadMessage { id, summary, .. }| {
             terminal.spans(&[Tone::Good.of("replayed  "), format!("{id}  {summary}").into()]);
@@ -83,7 +84,12 @@ async fn replay(api: &Api, terminal: &mut Terminal, request: Replay) -> Result<(
     if replayed.is_empty() && failed.is_empty() {
         terminal.note("Nothing is parked.");
     }
-    Ok(())
+    await_polls(api, terminal, polls, |terminal, poll| {
+        if !terminal.wants_json() {
+            views::poll::show(terminal, poll);
+        }
+    })
+    .await
 }
 
 fn details(terminal: &mut Terminal, message: &DeadMessage) {

@@ -49,7 +49,6 @@ impl Add {
         }
         let mut fields = self.options.patch()?;
         fields.retain(|_, value| !value.is_null());
-        let has_options = fields.keys().any(|name| name != "kind");
         fields.insert("no_fetch".into(), self.no_fetch.into());
         let (added, mut source) = if self.is_push() {
             fields.entry("name").or_insert(self.url.into());
@@ -57,9 +56,6 @@ impl Add {
         } else {
             watch(api, &self.url, fields).await?
         };
-        if !added && has_options {
-            terminal.warn(&format!("its options were left as they are; `shinchaku edit {}` changes them", source.id));
-        }
         if let Some(poll) = source.pending_poll {
             await_polls(api, terminal, vec![poll], |_, _| {}).await?;
             source = api.get(&format!("/sources/{}", source.id)).await?;

@@ -54,7 +54,10 @@ impl RepairSource {
         }
         let applied = self.yes || (for_people && terminal.confirm("Apply it?").await == Some(true));
         if applied {
-            let mut patch = json!({ "kind": best.candidate.kind, "select": best.candidate.select });
+            let mut patch = json!({
+                "kind": best.candidate.kind, "select": best.candidate.select,
+                "select_link": null, "select_title": null, "select_date": null,
+            });
             if best.moved {
                 patch["url"] = best.candidate.url.as_str().into();
             }
@@ -81,6 +84,9 @@ fn show(terminal: &mut Terminal, source: &Source, best: &Proposal, others: &[Pro
     views::source::headline(terminal, "Proposal for", source);
     views::discovery::candidate(terminal, &best.candidate);
     terminal.line(format!("It finds {} that the source has already.", count(best.known.into(), "entry", "entries")));
+    if !best.moved && (best.candidate.kind, &best.candidate.select) == (source.kind, &source.options.select) {
+        terminal.line("That is how it is watched now.");
+    }
     for Proposal { candidate, known, .. } in others.iter().take(RUNNERS_UP) {
         let place = candidate.select.as_ref().unwrap_or(&candidate.url);
         let items = count(candidate.items.into(), "item", "items");
