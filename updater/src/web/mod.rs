@@ -7,6 +7,7 @@ mod fastladder;
 mod feeds;
 mod health;
 mod listen;
+mod openapi;
 mod refusal;
 mod websub;
 
@@ -20,15 +21,20 @@ use crate::Updater;
 impl Updater {
     /// Every route, for a server or for a command that calls them in its own process.
     pub fn router(&self) -> Router {
+        self.routes_for_programs()
+            .fallback(refusal::no_route)
+            .method_not_allowed_fallback(refusal::wrong_method)
+            .layer(DefaultBodyLimit::max(self.settings().max_request))
+            .with_state(self.clone())
+    }
+
+    /// The routes that the OpenAPI description covers.
+    fn routes_for_programs(&self) -> Router<Updater> {
         Router::new()
             .nest("/api/v1", api::routes(self))
             .merge(fastladder::routes())
             .merge(websub::routes())
             .merge(feeds::routes())
             .merge(health::routes())
-            .fallback(refusal::no_route)
-            .method_not_allowed_fallback(refusal::wrong_method)
-            .layer(DefaultBodyLimit::max(self.settings().max_request))
-            .with_state(self.clone())
     }
 }
