@@ -185,5 +185,5 @@ impl List<'_> {
 
 /// Typed text as one segment of a route.
 pub(crate) fn segment(text: &str) -> String {
-    url::form_urlencoded::byte_serialize(text.as_bytes()).collect()
+    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace('+', "%20")
 }

@@ -53,7 +53,7 @@ impl Upload {
         let content_type = content_type.as_deref().or(is_mail.then_some("message/rfc822"));
         let id = match api.source(&source).await {
             Ok(found) => found.id.to_string(),
-            // A token that may only push cannot look its source up, and names it by its id.
+            // A token that may only push cannot look its source up, so the route gets it as typed.
             Err(error) if Fault::of(&error).reason == "forbidden" => segment(&source),
             Err(error) => return Err(error),
         };
