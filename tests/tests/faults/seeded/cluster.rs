@@ -1,0 +1,162 @@
+//! A cluster with two of each worker, and the ways to break it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use fastrand::Rng;
+use lapin::options::QueuePurgeOptions;
+use reqwest::Method;
+use serde_json::Value;
+use shinchaku_shared::queue::Lane;
+use shinchaku_shared::time::Time;
+use shinchaku_tests::{Process, Relay, Role, Services, Shinchaku, Way, eventually};
+use tokio::time::sleep;
+
+use super::audience::try_call;
+use super::run::Run;
+use crate::rig::Doubler;
+
+const OF_EACH: usize = 2;
+/// How often a fault that takes no time is repeated.
+const AGAIN: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Fault {
+    Kill(Role),
+    Terminate,
+    Crash(&'static str),
+    PurgeQueues,
+    FlushCache,
+    Silence,
+    DeliverTwice,
+}
+
+impl Fault {
+    pub(super) fn all() -> Vec<Fault> {
+        let others = [Fault::Terminate, Fault::PurgeQueues, Fault::FlushCache, Fault::Silence, Fault::DeliverTwice];
+        let crashes = ["rabbitmq", "redis", "postgres"].map(Fault::Crash);
+        Role::ALL.iter().copied().map(Fault::Kill).chain(crashes).chain(others).collect()
+    }
+}
+
+pub(super) struct Cluster {
+    pub(super) run: Run,
+    /// One before each service.
+    relays: [Relay; 3],
+    doubler: Doubler,
+    services: Services,
+}
+
+impl Cluster {
+    pub(super) async fn start() -> Cluster {
+        let services = Services::private().await;
+        let slot = services.slot().await;
+        let doubler = Doubler::to(&slot.amqp_url).await;
+        let relays =
+            [Relay::to(&doubler.url).await, Relay::to(&slot.redis_url).await, Relay::to(&slot.postgres_url).await];
+        let settings = ["AMQP_URL", "REDIS_URL", "DATABASE_URL"].into_iter().zip(&relays);
+        let shinchaku = Shinchaku::in_slot(Way::Cluster, slot);
+        let run =
+            Run::start(settings.fold(shinchaku, |shinchaku, (name, relay)| shinchaku.with(name, &relay.url))).await;
+        for &role in Role::ALL {
+            while run.shinchaku.running(role).len() < OF_EACH {
+                run.shinchaku.add(role).await;
+            }
+        }
+        Cluster { run, relays, doubler, services }
+    }
+
+    /// Breaks something, and returns when the cluster works again. Only a worker that was ended on purpose is replaced.
+    pub(super) async fn suffer(&self, fault: Fault, rng: &mut Rng) {
+        let shinchaku = &self.run.shinchaku;
+        self.run.say(fault);
+        match fault {
+            Fault::Kill(role) => {
+                for _ in 0..AGAIN {
+                    super::a_moment(rng).await;
+                    let mut victims = shinchaku.running(role);
+                    rng.shuffle(&mut victims);
+                    victims.truncate(rng.usize(1..=OF_EACH));
+                    victims.iter().for_each(|victim| victim.kill());
+                    for _ in victims {
+                        shinchaku.add(role).await;
+                    }
+                }
+            }
+            Fault::Terminate => {
+                let replace = async |&role: &Role| {
+                    let status = shinchaku.running(role)[0].terminate().await;
+                    assert!(status.success(), "on SIGTERM the {role} ended with {status}");
+                    shinchaku.add(role).await;
+                };
+                futures_util::future::join_all(Role::ALL.iter().map(replace)).await;
+            }
+            Fault::Crash(service) => {
+                self.services.kill(service).await;
+                super::a_moment(rng).await;
+                self.services.restart(service).await;
+            }
+            Fault::PurgeQueues => self.purge_queues().await,
+            Fault::FlushCache => {
+                for _ in 0..AGAIN {
+                    super::a_moment(rng).await;
+                    shinchaku.slot().flush_cache().await;
+                }
+            }
+            Fault::Silence => {
+                self.relays.iter().for_each(Relay::silence);
+                super::a_moment(rng).await;
+                self.relays.iter().for_each(Relay::open);
+            }
+            Fault::DeliverTwice => {
+                let before = self.doubler.copies();
+                self.doubler.switch(true);
+                self.run.until_flowing().await;
+                eventually("many messages are doubled", async || self.doubler.copies() > before + 300).await;
+                self.doubler.switch(false);
+            }
+        }
+        if matches!(fault, Fault::Crash(_) | Fault::Silence | Fault::Terminate) {
+            self.until_all_are_well().await;
+        }
+        self.run.until_flowing().await;
+    }
+
+    /// Workers take messages as they come, so the parsers are held up until some wait.
+    async fn purge_queues(&self) {
+        let (shinchaku, channel) = (&self.run.shinchaku, self.run.shinchaku.slot().channel().await);
+        shinchaku.terminate(Role::Parser).await;
+        let mut documents = 0;
+        let purge = async || {
+            for &lane in Lane::ALL {
+                let purged = channel.queue_purge(lane.as_str().into(), QueuePurgeOptions::default()).await.unwrap();
+                documents += if lane == Lane::Documents { purged } else { 0 };
+            }
+            documents >= 5
+        };
+        eventually("documents are purged", purge).await;
+        for _ in 0..OF_EACH {
+            shinchaku.add(Role::Parser).await;
+        }
+    }
+
+    /// Waits until every one of the workers has said anew that nothing troubles it.
+    pub(super) async fn until_all_are_well(&self) {
+        let (shinchaku, since) = (&self.run.shinchaku, Time::now());
+        let is_well = |process: &Arc<Process>, worker: &Value| {
+            let heard: Time = serde_json::from_value(worker["last_heard"].clone()).unwrap();
+            crate::rig::text(&worker["name"]).ends_with(&format!(":{}", process.id()))
+                && heard > since
+                && worker["trouble"].is_null()
+        };
+        let all_are_well = async || {
+            let processes: Vec<_> = Role::ALL.iter().flat_map(|role| shinchaku.running(*role)).collect();
+            assert_eq!(processes.len(), OF_EACH * Role::ALL.len(), "a worker has ended by itself");
+            sleep(Duration::from_millis(250)).await;
+            let Some(status) = try_call(shinchaku, Method::GET, "/api/v1/status", None).await else { return false };
+            let workers = status["workers"].as_array().unwrap();
+            processes.iter().all(|process| workers.iter().any(|worker| is_well(process, worker)))
+        };
+        eventually("every worker is well", all_are_well).await;
+    }
+}

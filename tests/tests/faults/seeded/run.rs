@@ -1,0 +1,113 @@
+//! An installation under load, and what must be true of it in the end.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use reqwest::Method;
+use serde_json::json;
+use shinchaku_tests::{PATIENCE, Shinchaku, eventually};
+use tokio::time::sleep;
+
+use super::audience::{Reader, Webhook, try_call};
+use super::press::{FEEDS, Press};
+use crate::rig::{import, stored, until_stored};
+
+const PUBLISH_EVERY: Duration = Duration::from_millis(50);
+/// No schedule is faster than a minute, so polls are asked for.
+const POLL_EVERY: Duration = Duration::from_secs(3);
+
+pub(super) struct Run {
+    pub(super) shinchaku: Shinchaku,
+    press: Press,
+    reader: Reader,
+    webhook: Webhook,
+    started: Instant,
+}
+
+impl Run {
+    /// Starts the installation, and stores the first entry of each feed.
+    pub(super) async fn start(shinchaku: Shinchaku) -> Run {
+        let (shinchaku, press) = (shinchaku.with("LEASE", "12s").with("TIMEOUT", "10s"), Press::new());
+        shinchaku.up().await;
+        import(&shinchaku, &press.urls).await;
+        until_stored(&shinchaku, FEEDS).await;
+        let webhook = Webhook::listen_to(&shinchaku).await;
+        Run { shinchaku, press, reader: Reader::default(), webhook, started: Instant::now() }
+    }
+
+    pub(super) fn say(&self, what: impl std::fmt::Debug) {
+        eprintln!("{:>4} s, {:>5} entries read: {what:?}", self.started.elapsed().as_secs(), self.reader.seen().len());
+    }
+
+    /// Publishes, polls and reads while `faults` runs, and then checks that each entry came through once.
+    pub(super) async fn survive(&self, mut rng: Rng, faults: impl Future<Output = ()>) {
+        let is_over = AtomicBool::new(false);
+        let publishing = async {
+            while !is_over.load(Relaxed) {
+                self.press.publish(rng.usize(..FEEDS));
+                sleep(PUBLISH_EVERY).await;
+            }
+        };
+        let story = async {
+            faults.await;
+            is_over.store(true, Relaxed);
+        };
+        let polling = async {
+            loop {
+                try_call(&self.shinchaku, Method::POST, "/api/v1/polls", Some(json!({ "all": true }))).await;
+                sleep(POLL_EVERY).await;
+            }
+        };
+        tokio::select! {
+            () = async { tokio::join!(publishing, story); self.check().await } => {}
+            () = self.reader.follow(&self.shinchaku) => {}
+            () = polling => {}
+        }
+    }
+
+    /// Waits until an entry that is published from now on has come all the way to the reader.
+    pub(super) async fn until_flowing(&self) {
+        let old: HashSet<String> = self.press.published(0).into_iter().collect();
+        eventually("entries flow again", async || self.reader.seen().iter().any(|id| !old.contains(id))).await;
+    }
+
+    /// Waits until the reader has all that is published by now.
+    pub(super) async fn until_caught_up(&self) {
+        arrival("the reader", &self.press.published(0), || self.reader.seen()).await;
+    }
+
+    async fn check(&self) {
+        let (all, news) = (self.press.published(0), self.press.published(1));
+        self.until_caught_up().await;
+        arrival("the webhook", &news, || self.webhook.told()).await;
+        let is_settled = async || self.shinchaku.get("/api/v1/notifications").await["items"][0]["owed"] == 0;
+        eventually("no notification is owed", is_settled).await;
+        assert_once("the database", &all, stored(&self.shinchaku).await);
+        assert_once("the reader", &all, self.reader.seen());
+        assert_once("the webhook", &news, self.webhook.told());
+        assert_eq!(self.shinchaku.get("/api/v1/dead").await["items"], json!([]), "healthy messages are parked");
+        assert!(!self.shinchaku.logs().contains("panicked"), "a worker panicked");
+        self.say(format_args!("all is there once; {} entries were news", news.len()));
+    }
+}
+
+/// Waits until all of `wanted` are among `got`, and names those that never come.
+async fn arrival(who: &str, wanted: &[String], got: impl Fn() -> Vec<String>) {
+    let start = Instant::now();
+    loop {
+        let got: HashSet<String> = got().into_iter().collect();
+        let missing: Vec<&String> = wanted.iter().filter(|id| !got.contains(*id)).collect();
+        let Some(first) = missing.first() else { return };
+        assert!(start.elapsed() < PATIENCE, "{who} lacks {} of {}, such as {first}", missing.len(), wanted.len());
+        sleep(Duration::from_millis(500)).await;
+    }
+}
+
+fn assert_once(who: &str, wanted: &[String], got: Vec<String>) {
+    let mut surplus: BTreeMap<String, i32> = wanted.iter().map(|id| (id.clone(), -1)).collect();
+    got.into_iter().for_each(|id| *surplus.entry(id).or_default() += 1);
+    surplus.retain(|_, surplus| *surplus != 0);
+    assert!(surplus.is_empty(), "{who} has these entries too often or too seldom: {surplus:?}");
+}
