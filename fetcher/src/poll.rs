@@ -47,12 +47,17 @@ impl Poller {
     }
 
     /// Does a job, and returns once the queue has its document or report. One that is past its deadline is dropped.
-    pub(crate) async fn poll(&self, job: Job) -> Result<(), NotBegun> {
+    ///
+    /// `after_death` says that a fetcher has died with it in hand. It then waits out the turn which that one left
+    /// behind: handed back, it would be leased anew, and the deaths that it causes would never add up.
+    pub(crate) async fn poll(&self, job: Job, after_death: bool) -> Result<(), NotBegun> {
         if Time::now() > job.ticket.deadline {
             tracing::debug!(poll = %job.ticket.poll, "dropped a job whose lease has run out");
             return Ok(());
         }
-        let mut visit = Visit::new(&job.access, job.ticket.deadline, &self.shutdown).waiting_at_most(PATIENCE);
+        let longest_pause = job.pace.max(self.web.settings.max_crawl_delay);
+        let patience = if after_death { longest_pause.saturating_add(PATIENCE * 2) } else { PATIENCE };
+        let mut visit = Visit::new(&job.access, job.ticket.deadline, &self.shutdown).waiting_at_most(patience);
         (visit.wants_feed, visit.robots_on_record) = (job.read_as.kind == Kind::Feed, job.robots);
         let seen = self.look(&job, &mut visit).await;
         let mut fetch = Fetch { fetcher: self.name.clone(), ..visit.fetch };

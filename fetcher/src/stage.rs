@@ -76,7 +76,7 @@ async fn take_jobs(stage: &Stage, poller: &Arc<Poller>, tasks: &TaskTracker, gra
         tasks.spawn(async move {
             tokio::select! {
                 biased;
-                polled = Box::pin(poller.poll(job)) => match polled {
+                polled = Box::pin(poller.poll(job, ack.has_seen_death())) => match polled {
                     Ok(()) => ack.done().await,
                     Err(NotBegun) => ack.release().await,
                 },

@@ -14,10 +14,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use crate::cache::{Cache, Claim, Entry, Roster};
 use crate::lock;
 
-/// How long a turn outlives a fetcher that has died. A living one extends it. It is shorter than a job's patience, or
-/// the job that killed the fetcher would be handed back and leased anew, and its deaths would never be counted.
-const HOLD: Duration = Duration::from_secs(4);
-const EXTEND_EVERY: Duration = Duration::from_secs(1);
+/// How long a turn outlives a fetcher that has died. A living one extends it.
+const HOLD: Duration = Duration::from_secs(6);
+const EXTEND_EVERY: Duration = Duration::from_secs(2);
 /// How soon a job that is handed back should come again, when nothing better is known.
 const RETRY: Duration = Duration::from_secs(1);
 const SAVED_KEY: &str = "pauses";

@@ -51,6 +51,7 @@ impl Letter {
 /// What a queue is owed for a letter. If this is dropped unsettled, the queue delivers the letter again.
 pub(super) trait Claim: Send + Sync {
     fn is_void(&self) -> bool;
+    fn has_seen_death(&self) -> bool;
     fn settle(self: Box<Self>);
 }
 
@@ -173,6 +174,11 @@ impl Ack {
     /// The size of the message.
     pub fn bytes(&self) -> usize {
         self.bytes
+    }
+
+    /// Whether a worker has died with this message in hand.
+    pub fn has_seen_death(&self) -> bool {
+        self.letter.as_ref().and_then(|letter| letter.claim.as_ref()).is_some_and(|claim| claim.has_seen_death())
     }
 
     /// The next hop is confirmed, or the transaction committed.

@@ -142,7 +142,8 @@ impl Intake {
         };
         let load = Load { messages: payloads.len(), bytes: payloads.iter().map(Bytes::len).sum() };
         let unsettled = AtomicUsize::new(load.messages);
-        let parcel = Arc::new(Parcel { subscription: subscription.clone(), acker: delivery.acker, unsettled });
+        let (acker, is_marked) = (delivery.acker, suspects::is_marked(&envelope));
+        let parcel = Arc::new(Parcel { subscription: subscription.clone(), acker, unsettled, is_marked });
 
         let mut failures = 0;
         if delivery.redelivered && fault.is_none() {
@@ -227,6 +228,7 @@ struct Parcel {
     subscription: Arc<Subscription>,
     acker: Acker,
     unsettled: AtomicUsize,
+    is_marked: bool,
 }
 
 impl Parcel {
@@ -249,6 +251,10 @@ struct Share {
 impl Claim for Share {
     fn is_void(&self) -> bool {
         self.parcel.subscription.session.is_lost()
+    }
+
+    fn has_seen_death(&self) -> bool {
+        self.parcel.is_marked
     }
 
     fn settle(self: Box<Self>) {

@@ -42,6 +42,10 @@ pub(super) fn judge(envelope: &Envelope, outage: Option<Time>) -> Verdict {
     }
 }
 
+pub(super) fn is_marked(envelope: &Envelope) -> bool {
+    envelope.number(DEATHS).is_some()
+}
+
 /// Publishes a message anew with its count. `payloads` are its contents.
 pub(super) async fn mark(link: &Link, lane: Lane, envelope: Envelope, payloads: &[bytes::Bytes], deaths: u32) {
     let counted = |envelope| publishing::persistent(envelope).with_number(DEATHS, deaths.into());
