@@ -12,6 +12,8 @@ enum Mode {
     Open,
     Cut,
     Silent,
+    /// Open for new connections; the old ones stay silent.
+    Reopened,
 }
 
 pub struct Relay {
@@ -58,7 +60,7 @@ impl Relay {
     pub fn open(&self) {
         // Nobody is woken, so a connection that has yet to notice the break still finds that one came.
         self.mode.send_if_modified(|mode| {
-            *mode = Mode::Open;
+            *mode = if matches!(mode, Mode::Silent | Mode::Reopened) { Mode::Reopened } else { Mode::Open };
             false
         });
     }
@@ -90,7 +92,7 @@ async fn carry(
     mut modes: watch::Receiver<Mode>,
 ) -> std::io::Result<()> {
     let mut service = None;
-    if *modes.borrow_and_update() == Mode::Open {
+    if matches!(*modes.borrow_and_update(), Mode::Open | Mode::Reopened) {
         let service = service.insert(TcpStream::connect(target).await?);
         service.set_nodelay(true)?;
         tokio::select! {
@@ -99,7 +101,7 @@ async fn carry(
             copied = copy_bidirectional(&mut client, service) => return copied.map(drop),
         }
     }
-    if *modes.borrow() == Mode::Silent {
+    if matches!(*modes.borrow(), Mode::Silent | Mode::Reopened) {
         std::future::pending::<()>().await;
     }
     Ok(())

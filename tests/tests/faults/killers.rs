@@ -12,7 +12,7 @@ const NEIGHBOURS: u16 = 10;
 both_ways!(what_kills_its_worker_is_parked_and_its_neighbours_are_not);
 
 async fn what_kills_its_worker_is_parked_and_its_neighbours_are_not(way: Way) {
-    let (killer, shinchaku) = (Site::new(), Arc::new(Shinchaku::start(way).await));
+    let (killer, shinchaku) = (Site::new(), Arc::new(Shinchaku::new(way).await));
     let victim = Arc::downgrade(&shinchaku);
     let url = killer.handle("/feed", move |_| {
         victim.upgrade().inspect(|shinchaku| shinchaku.kill(Role::Fetcher));
@@ -22,9 +22,9 @@ async fn what_kills_its_worker_is_parked_and_its_neighbours_are_not(way: Way) {
     let sites: Vec<Site> = (2..2 + NEIGHBOURS).map(Site::on_host).collect();
     let slow = Page::rss(&[Item::new("neighbour")]).delayed(Duration::from_millis(200));
     let urls = sites.iter().map(|site| site.put("/feed", slow.clone())).chain([url.clone()]);
-    // One process could be killed before it has answered.
-    if way == Way::OneProcess {
-        shinchaku.down().await;
+    // One process could be killed before it has answered, so its command works in-process.
+    if way == Way::Cluster {
+        shinchaku.up().await;
     }
     import(&shinchaku, &urls.collect::<Vec<_>>()).await;
 

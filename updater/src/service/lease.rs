@@ -1,10 +1,11 @@
 //! Leasing jobs to the broker, and taking back those that were lost.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use shinchaku_shared::codec;
-use shinchaku_shared::ids::{Digest, Stamp, TargetId};
+use shinchaku_shared::ids::{Digest, PollId, Stamp, TargetId};
 use shinchaku_shared::message::{Control, Fetch, Finding, Job, Parked, Report, Ticket};
 use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::queue::Lane;
@@ -20,6 +21,8 @@ const SOON: Duration = Duration::from_secs(10);
 const MOST_FOR_A_HOST: usize = 32;
 /// For this long after a commit, its receipt may still be on its way to the cache.
 const RECEIPT_TIME: Duration = Duration::from_secs(3);
+/// How long a suspect waits before it looks again whether another is at work.
+const TRIAL_WAIT: Duration = Duration::from_millis(250);
 const STEP: usize = 500;
 
 impl Updater {
@@ -44,7 +47,12 @@ impl Updater {
         let mut due = tx.due_targets(names(|host, _| !host.has_waiting), now, each).await?;
         due.sort_unstable_by_key(|target| (target.due_at, target.id));
         for target in due {
-            rows.push(JobRow { scheduled: true, ..JobRow::waiting(tx.next_id(), &target) });
+            let id = tx.next_id();
+            if self.mode == Mode::Serve && is_suspect(&target) && !self.begin_trial(&mut tx, id, &rows).await? {
+                tx.put_targets(vec![Target { due_at: Some(now + TRIAL_WAIT), ..target }]).await?;
+                continue;
+            }
+            rows.push(JobRow { scheduled: true, ..JobRow::waiting(id, &target) });
             targets.insert(target.id, target);
         }
         let by_name: HashMap<&str, &Host> = hosts.iter().map(|host| (host.name.as_str(), host)).collect();
@@ -57,6 +65,17 @@ impl Updater {
         tx.wake_hosts(hosts.iter().map(|host| host.name.clone()).collect()).await?;
         self.commit_ingested(tx, ingested).await?;
         Ok(jobs)
+    }
+
+    /// Makes the job `id` the one suspect at work, unless another is, or is among `rows`. One more death then shows
+    /// which is to blame.
+    async fn begin_trial(&self, tx: &mut Tx, id: i64, rows: &[JobRow]) -> Result<bool> {
+        let last = PollId(self.on_trial.load(Ordering::Relaxed));
+        let is_free = rows.iter().all(|row| row.id != last) && tx.open_jobs(&[last]).await?.is_empty();
+        if is_free {
+            self.on_trial.store(id, Ordering::Relaxed);
+        }
+        Ok(is_free)
     }
 
     /// How many jobs a host with this pace of its own can take soon, and well within a lease.
@@ -153,7 +172,7 @@ impl Updater {
         let arrivals = reports(&mut tx, &rows, |_| Finding::Failed(stopped.clone())).await?;
         let mut targets = tx.targets(rows.iter().map(|row| row.target).collect::<Vec<_>>()).await?;
         let deaths = LOST_WAITS.len() as u32 + 1;
-        targets.retain(|_, target| target.state.lost == Some(deaths - 1));
+        targets.retain(|_, target| is_suspect(target));
         rows.retain(|row| targets.contains_key(&row.target));
         for job in self.jobs_of(&mut tx, &rows, &targets).await? {
             let cause = format!("the process died {deaths} times in a row while it was polling this");
@@ -181,6 +200,11 @@ impl Updater {
         }
         Ok(())
     }
+}
+
+/// Whether it was lost so often in a row that it has one try left.
+fn is_suspect(target: &Target) -> bool {
+    target.state.lost == Some(LOST_WAITS.len() as u32)
 }
 
 /// The target's stamp and when it was given, unless its options or the parser have changed since.

@@ -76,6 +76,8 @@ pub struct Shared {
     started: Time,
     metrics: metrics::Metrics,
     stalls: stage::Stalls,
+    /// The last job that was leased for a suspect. Only a transaction reads or writes it.
+    on_trial: std::sync::atomic::AtomicI64,
 }
 
 impl Deref for Updater {
@@ -122,6 +124,7 @@ impl Updater {
             started,
             metrics,
             stalls: Default::default(),
+            on_trial: Default::default(),
         })))
     }
 

@@ -40,7 +40,7 @@ pub(crate) async fn stored(shinchaku: &Shinchaku) -> Vec<String> {
 
 /// Waits until `count` entries are stored.
 pub(crate) async fn until_stored(shinchaku: &Shinchaku, count: usize) {
-    let look = async || shinchaku.get("/api/v1/status").await["entries"].as_u64().filter(|sum| *sum >= count as u64);
+    let look = async || shinchaku.record(&["status"]).await["entries"].as_u64().filter(|sum| *sum >= count as u64);
     assert_eq!(eventually_some(&format!("{count} entries are stored"), look).await, count as u64);
 }
 

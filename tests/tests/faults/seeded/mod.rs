@@ -65,7 +65,8 @@ async fn one_process_gives_each_entry_once_however_it_is_stopped() {
             a_moment(&mut rng).await;
             run.shinchaku.down().await;
             run.shinchaku.up().await;
-            run.until_caught_up().await;
+            // A feed that is in hand at four deaths in a row is rightly parked.
+            run.shinchaku.run(&["poll", "--all"]).await;
         }
     };
     run.survive(publishers, faults).await;

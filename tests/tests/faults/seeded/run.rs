@@ -73,14 +73,9 @@ impl Run {
         eventually("entries flow again", async || self.reader.seen().iter().any(|id| !old.contains(id))).await;
     }
 
-    /// Waits until the reader has all that is published by now.
-    pub(super) async fn until_caught_up(&self) {
-        arrival("the reader", &self.press.published(0), || self.reader.seen()).await;
-    }
-
     async fn check(&self) {
         let (all, news) = (self.press.published(0), self.press.published(1));
-        self.until_caught_up().await;
+        arrival("the reader", &all, || self.reader.seen()).await;
         arrival("the webhook", &news, || self.webhook.told()).await;
         let is_settled = async || self.shinchaku.get("/api/v1/notifications").await["items"][0]["owed"] == 0;
         eventually("no notification is owed", is_settled).await;

@@ -21,7 +21,7 @@ const POLLS_TO_MOVE: u32 = 3;
 /// The longest wait after the first, second and third lost job in a row. It is random, which parts a document that
 /// kills its worker from those that were in hand with it. After these, the source backs off.
 pub(in crate::service) const LOST_WAITS: [Duration; 3] =
-    [Duration::ZERO, Duration::from_secs(5), Duration::from_secs(20)];
+    [Duration::ZERO, Duration::from_secs(5), Duration::from_secs(5)];
 
 pub(super) async fn follow_redirect(
     tx: &mut Tx,
