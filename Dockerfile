@@ -5,9 +5,11 @@ ARG RUNTIME_IMAGE=debian:bookworm-slim
 FROM ${RUST_IMAGE} AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked \
+# `dev` builds sooner and runs slower.
+ARG CARGO_PROFILE=release
+RUN cargo build --profile "$CARGO_PROFILE" --locked --bins \
  && mkdir /programs \
- && cd target/release \
+ && cd "target/$(echo "$CARGO_PROFILE" | sed 's/^dev$/debug/')" \
  && cp shinchaku shinchaku-broker shinchaku-fetcher shinchaku-parser shinchaku-updater /programs \
  && rm -rf /src/target
 

@@ -36,6 +36,7 @@ x-checks: &checks
 
 x-worker: &worker
   image: ${SHINCHAKU_IMAGE:-shinchaku:local}
+  pull_policy: never
   restart: unless-stopped
   # A worker finishes its work in hand within SHINCHAKU_TIMEOUT and half a minute.
   stop_grace_period: 1m
@@ -52,7 +53,7 @@ services:
     # The other workers run the image that is built here.
     build:
       context: .
-      args: [RUST_IMAGE, RUNTIME_IMAGE]
+      args: [RUST_IMAGE, RUNTIME_IMAGE, CARGO_PROFILE]
     command: [shinchaku-updater]
     environment:
       <<: *settings
@@ -114,7 +115,7 @@ services:
     healthcheck: { <<: *checks, test: [CMD, bash, -c, "exec 3<>/dev/tcp/127.0.0.1/5672"] }
 
   redis:
-    image: ${REDIS_IMAGE:-redis:7}
+    image: ${REDIS_IMAGE:-redis:8.6}
     restart: unless-stopped
     user: redis
     environment:
@@ -124,7 +125,7 @@ services:
     healthcheck: { <<: *checks, test: [CMD-SHELL, "redis-cli ping | grep -q PONG"] }
 
   postgres:
-    image: ${POSTGRES_IMAGE:-postgres:15}
+    image: ${POSTGRES_IMAGE:-postgres:17}
     restart: unless-stopped
     user: postgres
     shm_size: 256mb

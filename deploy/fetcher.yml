@@ -9,9 +9,10 @@
 services:
   fetcher:
     image: ${SHINCHAKU_IMAGE:-shinchaku:local}
+    pull_policy: never
     build:
       context: ..
-      args: [RUST_IMAGE, RUNTIME_IMAGE]
+      args: [RUST_IMAGE, RUNTIME_IMAGE, CARGO_PROFILE]
     command: [shinchaku-fetcher]
     restart: unless-stopped
     stop_grace_period: 1m

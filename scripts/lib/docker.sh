@@ -2,9 +2,9 @@
 # The services as containers. Sourced by scripts/services, which sets `dir`. The images are those of docker-compose.yml.
 : "${dir:?}"
 
-rabbitmq_image=${RABBITMQ_IMAGE:-rabbitmq:4.2}
-redis_image=${REDIS_IMAGE:-redis:7}
-postgres_image=${POSTGRES_IMAGE:-postgres:15}
+rabbitmq_image=${RABBITMQ_IMAGE:-$(default_image RABBITMQ_IMAGE)}
+redis_image=${REDIS_IMAGE:-$(default_image REDIS_IMAGE)}
+postgres_image=${POSTGRES_IMAGE:-$(default_image POSTGRES_IMAGE)}
 
 docker_pull() {
   local image
