@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::{Enclosure, Item, Reading};
+use shinchaku_shared::outcome::Failure;
 use shinchaku_shared::time::Time;
 use url::Url;
 
@@ -92,20 +93,22 @@ impl<'a> Items<'a> {
         Items { input, seen: input.seen.iter().copied().collect(), items: Vec::new(), dropped: Vec::new() }
     }
 
-    pub(crate) fn add(&mut self, draft: Draft) {
+    pub(crate) fn add(&mut self, draft: Draft) -> Result<(), Failure> {
         let fingerprint = draft.fingerprint();
-        if !self.drop_if_seen(fingerprint) {
+        if !self.drop_if_seen(fingerprint)? {
             self.add_unseen(fingerprint, draft);
         }
+        Ok(())
     }
 
     /// The first half of [`Items::add`], for a reader that knows the fingerprint before it has a draft.
-    pub(crate) fn drop_if_seen(&mut self, fingerprint: Digest) -> bool {
+    pub(crate) fn drop_if_seen(&mut self, fingerprint: Digest) -> Result<bool, Failure> {
+        self.input.check_room(self.count())?;
         let seen = self.seen.contains(&fingerprint);
         if seen {
             self.dropped.push(fingerprint);
         }
-        seen
+        Ok(seen)
     }
 
     /// The second half of [`Items::add`].
@@ -186,10 +189,17 @@ mod tests {
 
     fn read(contents: &[&str], seen: &[Digest]) -> Reading {
         let read_as = ReadAs::default();
-        let mut items =
-            Items::new(Input { bytes: b"", url: None, content_type: None, read_as: &read_as, seen, max_nesting: 64 });
+        let mut items = Items::new(Input {
+            bytes: b"",
+            url: None,
+            content_type: None,
+            read_as: &read_as,
+            seen,
+            max_nesting: 64,
+            max_items: 64,
+        });
         for content in contents {
-            items.add(Draft { content: Some((*content).to_owned()), ..Draft::default() });
+            items.add(Draft { content: Some((*content).to_owned()), ..Draft::default() }).unwrap();
         }
         items.into_reading("test", Warnings::default())
     }

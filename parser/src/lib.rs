@@ -44,6 +44,19 @@ pub struct Input<'a> {
     /// Items with these fingerprints are dropped before they are sanitized.
     pub seen: &'a [Digest],
     pub max_nesting: usize,
+    /// A sitemap may have ten times as many.
+    pub max_items: usize,
+}
+
+impl Input<'_> {
+    /// Fails unless a document that has `count` items so far may have another.
+    fn check_room(&self, count: usize) -> Result<(), Failure> {
+        let (limit, setting) = match self.read_as.kind {
+            Kind::Sitemap => (self.max_items.saturating_mul(10), "ten times SHINCHAKU_MAX_ITEMS"),
+            _ => (self.max_items, "SHINCHAKU_MAX_ITEMS"),
+        };
+        if count < limit { Ok(()) } else { Err(refusal::too_many(limit, setting)) }
+    }
 }
 
 /// Reads a document as the kind that `read_as` gives. A sitemap's URLs are all returned, those on other hosts too.

@@ -15,6 +15,10 @@ pub(crate) fn too_deep(limit: usize) -> Failure {
     )
 }
 
+pub(crate) fn too_many(limit: usize, setting: &str) -> Failure {
+    Failure::new(Reason::TooLarge, format!("the document has more items than the limit of {limit} ({setting})"))
+}
+
 /// `place` completes "the document is cut off".
 pub(crate) fn cut_off(place: &str) -> Failure {
     Failure::new(Reason::Unreadable, format!("the document is cut off {place}, so entries may be missing from it"))

@@ -39,13 +39,13 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     let mut warnings = Warnings::default();
     let text = encoding::decode(input.bytes, input.content_type, &mut warnings);
     let text = xml::without_controls(&text, &mut warnings);
-    let mut listed = Listed { items: Items::new(input), children: Vec::new(), zone: feed::zone(input)? };
+    let mut listed = Listed { input, items: Items::new(input), children: Vec::new(), zone: feed::zone(input)? };
     let mut reader = Reader::new(&text, input.url, input.max_nesting, warnings);
     if let Some(root) = reader.root(&["urlset", "sitemapindex"])? {
         let name = Some(root.tag.name.to_owned());
         let unclosed = listed.walk(&mut reader, &root).map_err(|failure| Failure { root: name.clone(), ..failure })?;
         let format = if root.tag.is("urlset") { "sitemap" } else { "sitemapindex" };
-        return Ok(Reading { root: name, unclosed, ..listed.into_reading(format, input, reader.warnings) });
+        return Ok(Reading { root: name, unclosed, ..listed.into_reading(format, reader.warnings) });
     }
     let mut warnings = reader.warnings;
     if text.trim_start().starts_with(['<', '{']) {
@@ -55,17 +55,18 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     }
     for line in text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')) {
         match link::web(line, None) {
-            Some(url) => listed.items.add(Draft { link: Some(url.into()), ..Draft::default() }),
+            Some(url) => listed.items.add(Draft { link: Some(url.into()), ..Draft::default() })?,
             None => warnings.add_example(NO_ADDRESS, line),
         }
     }
     if listed.count() == 0 {
         return Err(refusal::not_a("a sitemap", &text));
     }
-    Ok(listed.into_reading("sitemap.txt", input, warnings))
+    Ok(listed.into_reading("sitemap.txt", warnings))
 }
 
 struct Listed<'a> {
+    input: Input<'a>,
     items: Items<'a>,
     children: Vec<Child>,
     zone: TimeZone,
@@ -83,7 +84,7 @@ impl Listed<'_> {
                 records += 1;
                 let location = reader.text(&element)?;
                 reader.warnings.add("addresses outside a url element were read");
-                self.add(reader, &element, &location, Draft::default(), root.tag.is("sitemapindex").then_some(""));
+                self.add(reader, &element, &location, Draft::default(), root.tag.is("sitemapindex").then_some(""))?;
             }
         }
         if records > 0 && self.count() == 0 {
@@ -113,8 +114,7 @@ impl Listed<'_> {
         }
         reader.check_whole(record)?;
         draft.updated = self.date(&lastmod, &mut reader.warnings);
-        self.add(reader, record, &location, draft, is_child.then_some(&lastmod));
-        Ok(())
+        self.add(reader, record, &location, draft, is_child.then_some(&lastmod))
     }
 
     /// Adds a page, or with `child_lastmod` (as written) a child sitemap.
@@ -125,16 +125,18 @@ impl Listed<'_> {
         location: &str,
         draft: Draft,
         child_lastmod: Option<&str>,
-    ) {
+    ) -> Result<(), Failure> {
+        self.input.check_room(self.count())?;
         match (link::web(location, record.base.as_deref()), child_lastmod) {
             (None, _) => reader.warnings.add_example(NO_ADDRESS, location),
-            (Some(url), None) => self.items.add(Draft { link: Some(url.into()), ..draft }),
+            (Some(url), None) => self.items.add(Draft { link: Some(url.into()), ..draft })?,
             (Some(url), Some(written)) => {
                 // A year or a month alone says too little about when to read the child again.
                 let lastmod = draft.updated.filter(|_| written.len() > "2026-08".len());
                 self.children.push(Child { url, lastmod, date_only: lastmod.is_some() && !names_time(written) });
             }
         }
+        Ok(())
     }
 
     /// A date alone is midnight UTC, whatever the source's zone.
@@ -147,8 +149,8 @@ impl Listed<'_> {
         self.items.count() + self.children.len()
     }
 
-    fn into_reading(self, format: &str, input: Input<'_>, mut warnings: Warnings) -> Reading {
-        if self.count() > PROTOCOL_URLS || input.bytes.len() > PROTOCOL_BYTES {
+    fn into_reading(self, format: &str, mut warnings: Warnings) -> Reading {
+        if self.count() > PROTOCOL_URLS || self.input.bytes.len() > PROTOCOL_BYTES {
             warnings.add("the sitemap is past the protocol's limit of 50,000 URLs and 50 MiB; all of it was read");
         }
         Reading { children: self.children, ..self.items.into_reading(format, warnings) }

@@ -97,6 +97,7 @@ fn read(document: &Document, settings: &Settings) -> Result<Reading, Failure> {
         read_as: &document.read_as,
         seen: &document.seen,
         max_nesting: settings.max_nesting,
+        max_items: settings.max_items,
     };
     let mut reading = crate::read(input).map_err(|failure| page::explain(failure, &bytes))?;
     if document.read_as.kind == Kind::Sitemap {

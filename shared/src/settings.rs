@@ -125,6 +125,11 @@ pub struct Settings {
     #[arg(value_name = "N", default_value = "512")]
     pub max_nesting: usize,
 
+    /// How many items one document may have; a sitemap may have ten times as many
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_ITEMS")]
+    #[arg(value_name = "N", default_value = "100000")]
+    pub max_items: usize,
+
     /// How deep sitemap indexes may stand within indexes
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_INDEX_DEPTH")]
     #[arg(value_name = "N", default_value = "3")]

@@ -85,6 +85,10 @@ impl Search<'_> {
         self.kind.is_none_or(|wanted| wanted == kind)
     }
 
+    fn kinds(&self) -> Vec<Kind> {
+        [Kind::Feed, Kind::Sitemap, Kind::Page].into_iter().filter(|kind| self.wants(*kind)).collect()
+    }
+
     fn is_done(&self) -> bool {
         self.is_over || self.inquiry.effort == Effort::First && self.found.iter().any(|(rank, _)| *rank == Rank::Good)
     }
@@ -95,15 +99,17 @@ impl Search<'_> {
 
     async fn run(&mut self) {
         let home = bare(self.inquiry.access.home.clone());
-        let kinds = [Kind::Feed, Kind::Sitemap, Kind::Page].into_iter().filter(|kind| self.wants(*kind)).collect();
-        let page = self.follow(Lead::new(home.clone(), Via::Url), kinds).await;
+        let page = self.follow(Lead::new(home.clone(), Via::Url), self.kinds()).await;
         let is_page = page.is_some() && self.found.iter().all(|(_, candidate)| candidate.kind == Kind::Page);
-        let Page { url, mut leads } = match page {
-            Some(page) => page,
-            // A mistyped address must not quietly become some other feed of its site.
-            None if self.inquiry.effort == Effort::First && home.path() != "/" => return,
-            None => self.front_page(home).await,
-        };
+        // A mistyped address must not quietly become some other feed of its site.
+        if page.is_none() && self.inquiry.effort == Effort::First && home.path() != "/" {
+            return;
+        }
+        let looks_above = page.is_none() || self.inquiry.effort == Effort::Alternatives;
+        let Page { url, mut leads } = page.unwrap_or(Page { url: home.clone(), leads: Vec::new() });
+        if looks_above {
+            leads.extend(self.pages_above(&home).await);
+        }
         if self.wants(Kind::Feed) {
             leads.sort_by_key(|lead| places::is_comments(&lead.url, lead.title.as_deref()));
             leads.truncate(NAMED_TRIES);
@@ -116,13 +122,21 @@ impl Search<'_> {
         }
     }
 
-    /// When an address has gone, the site's front page may name the feed's new one.
-    async fn front_page(&mut self, home: Url) -> Page {
-        let front = match home.join("/") {
-            Ok(front) if self.wants(Kind::Feed) => self.follow(Lead::new(front, Via::Url), vec![Kind::Feed]).await,
-            _ => None,
+    /// When an address has gone, the page above it or the front page may name the new feed. Returns the feeds that they
+    /// name. In a repair their own lists are offered too, since a list may have moved there.
+    async fn pages_above(&mut self, home: &Url) -> Vec<Lead> {
+        let kinds = match self.inquiry.effort {
+            Effort::Alternatives => self.kinds(),
+            _ if self.wants(Kind::Feed) => vec![Kind::Feed],
+            _ => return Vec::new(),
         };
-        Page { url: home, leads: front.map(|front| front.leads).unwrap_or_default() }
+        let mut leads = Vec::new();
+        for path in [if home.path().ends_with('/') { "../" } else { "./" }, "/"] {
+            let Ok(url) = home.join(path) else { continue };
+            let page = self.follow(Lead::new(url, Via::Url), kinds.clone()).await;
+            leads.extend(page.into_iter().flat_map(|page| page.leads));
+        }
+        leads
     }
 
     async fn sitemaps(&self, page: &Url) -> Vec<Lead> {
@@ -206,6 +220,7 @@ impl Search<'_> {
             read_as: self.inquiry.read_as.clone(),
             effort: self.inquiry.effort,
             max_nesting: self.web.settings.max_nesting,
+            max_items: self.web.settings.max_items,
         };
         Ok((self.web.open(answer.response.body, move |bytes| specimen.examine(bytes)).await?, header_links))
     }

@@ -22,6 +22,7 @@ pub(super) struct Specimen {
     pub read_as: ReadAs,
     pub effort: Effort,
     pub max_nesting: usize,
+    pub max_items: usize,
 }
 
 #[derive(Default)]
@@ -80,7 +81,7 @@ impl Specimen {
 
     fn input<'a>(&'a self, bytes: &'a [u8], read_as: &'a ReadAs) -> Input<'a> {
         let (url, content_type) = (Some(&self.url), self.content_type.as_deref());
-        Input { bytes, url, content_type, read_as, seen: &[], max_nesting: self.max_nesting }
+        Input { bytes, url, content_type, read_as, seen: &[], max_nesting: self.max_nesting, max_items: self.max_items }
     }
 
     fn other_lists(&self, bytes: &[u8], candidates: &mut Vec<(Candidate, bool)>) {

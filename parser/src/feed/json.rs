@@ -25,7 +25,7 @@ pub(super) fn start(text: &str) -> Option<usize> {
 
 /// `None` if the document is some other JSON.
 pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
-    let repaired = repair(text, entries.input.max_nesting, &mut warnings)?;
+    let repaired = repair(text, entries.input, &mut warnings)?;
     let feed: Value = serde_json::from_str(&repaired.json)
         .map_err(|error| Failure::new(Reason::Unreadable, format!("the document is not valid JSON: {error}")))?;
     drop(repaired.json);

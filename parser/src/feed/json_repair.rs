@@ -5,7 +5,7 @@ use std::fmt::Write;
 use shinchaku_shared::outcome::Failure;
 
 use crate::warnings::Warnings;
-use crate::{refusal, xml};
+use crate::{Input, refusal, xml};
 
 /// serde_json refuses what lies much deeper than this. No field of a feed does, so it is replaced by `null`.
 const KEPT_DEPTH: usize = 100;
@@ -17,10 +17,10 @@ pub(super) struct Repaired {
 }
 
 /// Mends the object that `text` starts with.
-pub(super) fn repair(text: &str, max_nesting: usize, warnings: &mut Warnings) -> Result<Repaired, Failure> {
+pub(super) fn repair(text: &str, input: Input<'_>, warnings: &mut Warnings) -> Result<Repaired, Failure> {
     let mut json = String::with_capacity(text.len());
     let mut closers = Vec::new();
-    let mut kept_length = 0;
+    let (mut kept_length, mut items, max_nesting) = (0, 0, input.max_nesting);
     let mut rest = text;
     while let Some(at) = rest.find(['"', '{', '[', '}', ']']) {
         let (before, mark) = (&rest[..at], char::from(rest.as_bytes()[at]));
@@ -37,6 +37,11 @@ pub(super) fn repair(text: &str, max_nesting: usize, warnings: &mut Warnings) ->
             '"' => rest = copy_string(rest, &mut json, warnings).ok_or_else(|| refusal::cut_off("inside a value"))?,
             '{' | '[' if closers.len() >= max_nesting => return Err(refusal::too_deep(max_nesting)),
             '{' | '[' => {
+                // The tree that is built from this is many times its size. The margin is for lists besides `items`.
+                if closers == ['}', ']'] {
+                    input.check_room(items / 2)?;
+                    items += 1;
+                }
                 if closers.len() == KEPT_DEPTH {
                     kept_length = json.len() - 1;
                 }

@@ -87,7 +87,7 @@ impl Entries<'_> {
             });
         }
         let fingerprint = draft.fingerprint();
-        if !self.items.drop_if_seen(fingerprint) {
+        if !self.items.drop_if_seen(fingerprint)? {
             self.items.add_unseen(fingerprint, atom::parse(&self.parser, draft)?);
         }
         Ok(())

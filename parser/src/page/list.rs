@@ -56,7 +56,10 @@ fn read_list(input: Input<'_>) -> Result<Reading, Failure> {
         return Err(challenge::failure());
     }
 
-    warn_of_lack(&rows, "date", |row| row.published.is_none(), &mut warnings);
+    // Many lists have no dates at all. Only the updater can tell whether this one used to.
+    if select_date.is_some() || rows.iter().any(|row| row.published.is_some()) {
+        warn_of_lack(&rows, "date", |row| row.published.is_none(), &mut warnings);
+    }
     warn_of_lack(&rows, "title", |row| row.title.is_empty(), &mut warnings);
     let mut items = Items::new(input);
     for row in rows {
@@ -64,7 +67,7 @@ fn read_list(input: Input<'_>) -> Result<Reading, Failure> {
         if link.is_none() {
             warnings.add("the links are relative, and the page's own address is not known; give it with --url");
         }
-        items.add(Draft { link, title: Some(row.title), published: row.published, ..Draft::default() });
+        items.add(Draft { link, title: Some(row.title), published: row.published, ..Draft::default() })?;
     }
     Ok(Reading {
         root: Some("html".into()),

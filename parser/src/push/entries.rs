@@ -39,7 +39,7 @@ pub(super) fn read(input: Input<'_>, text: &str, mut warnings: Warnings) -> Resu
         for entry in entries {
             let draft = draft(entry, input.url, &zone, &mut warnings)
                 .map_err(|fault| unreadable(format!("entry {}: {fault}; nothing was stored", items.count() + 1)))?;
-            items.add(draft);
+            items.add(draft)?;
         }
     }
     Ok(Some(items.into_reading("entries", warnings)))

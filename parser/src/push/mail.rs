@@ -45,7 +45,7 @@ pub(super) fn read(input: Input<'_>, bytes: &[u8]) -> Result<Reading, Failure> {
         }
         let message =
             MessageParser::default().parse(raw).ok_or_else(|| unreadable("the mail message cannot be read"))?;
-        items.add(draft(&message, &zone, &mut warnings));
+        items.add(draft(&message, &zone, &mut warnings))?;
         rest = after.trim_ascii_start();
     }
     Ok(items.into_reading("mail", warnings))

@@ -9,6 +9,7 @@ fn push(bytes: impl AsRef<[u8]>) -> Result<Reading, Failure> {
         read_as: &read_as,
         seen: &[],
         max_nesting: 512,
+        max_items: 100_000,
     })
 }
 

@@ -89,3 +89,42 @@ fn a_sitemap_past_the_protocols_limit_is_read_with_a_warning() {
     let reading = sitemap(&urls).unwrap();
     assert!(reading.items.len() == 50_001 && warns(&reading, "50,000"));
 }
+
+#[test]
+fn a_flood_of_items_is_refused_in_every_format_with_the_name_of_the_limit() {
+    use shinchaku_shared::message::{Kind, ReadAs};
+    let read = |kind, (start, item, end): (&str, &str, &str), count| {
+        let (document, read_as) = (
+            format!("{start}{}{end}", item.repeat(count)),
+            ReadAs { kind, select: Some("a".into()), ..ReadAs::default() },
+        );
+        let (bytes, read_as) = (document.as_bytes(), &read_as);
+        shinchaku_parser::read(shinchaku_parser::Input {
+            bytes,
+            url: None,
+            content_type: None,
+            read_as,
+            seen: &[],
+            max_nesting: 512,
+            max_items: 4,
+        })
+    };
+    for (kind, parts, most) in [
+        (Kind::Feed, ("<rss><channel>", "<item/>", "</channel></rss>"), 4),
+        (Kind::Feed, (r#"{"version": "https://jsonfeed.org/version/1", "items": ["#, "{},", "]}"), 4),
+        (Kind::Page, ("<html>", "<a href='https://example.com/a'>One</a>", ""), 4),
+        (Kind::Push, ("", r#"{"title": "One"}"#, ""), 4),
+        (Kind::Sitemap, ("", "https://example.com/a\n", ""), 40),
+        (
+            Kind::Sitemap,
+            ("<sitemapindex>", "<sitemap><loc>https://example.com/a</loc></sitemap>", "</sitemapindex>"),
+            40,
+        ),
+    ] {
+        assert!(read(kind, parts, most).is_ok(), "{parts:?}");
+        for count in [most + 1, most * 100] {
+            let message = read(kind, parts, count).unwrap_err().message;
+            assert!(message.contains(&format!("limit of {most} ")) && message.contains("MAX_ITEMS"), "{message}");
+        }
+    }
+}

@@ -16,7 +16,15 @@ use url::Url;
 
 fn read_with(read_as: &ReadAs, bytes: &[u8], seen: &[Digest]) -> Result<Reading, Failure> {
     let url = Url::parse("https://example.com/news/feed").unwrap();
-    shinchaku_parser::read(Input { bytes, url: Some(&url), content_type: None, read_as, seen, max_nesting: 512 })
+    shinchaku_parser::read(Input {
+        bytes,
+        url: Some(&url),
+        content_type: None,
+        read_as,
+        seen,
+        max_nesting: 512,
+        max_items: 100_000,
+    })
 }
 
 fn feed(document: &str) -> Result<Reading, Failure> {

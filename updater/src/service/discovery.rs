@@ -13,7 +13,7 @@ use shinchaku_shared::message::{self, Effort, Inquiry, Kind};
 use shinchaku_shared::time::Time;
 use url::Url;
 
-use super::sources::{access, checked_options, checked_url, find, read_as};
+use super::sources::{access, checked_options, checked_url, find, read_as, with_credentials_of};
 use super::{Error, Result, Updater};
 use crate::store::{EntryScan, SourceRow};
 
@@ -36,10 +36,8 @@ impl Updater {
         let kind = kind.or((source.kind == Kind::Page).then_some(Kind::Page));
         let found = self.inquire(&home, &source.options, kind, Effort::First).await?;
         let Some(way) = found.candidates.first() else { return Err(nothing_found(&home, found)) };
-        let mut url = way.url.clone();
-        if url.origin() == home.origin() {
-            let _ = (url.set_username(home.username()), url.set_password(home.password()));
-        } else {
+        let url = with_credentials_of(&home, way.url.clone());
+        if url.origin() != home.origin() {
             // They were meant for the site that the person named.
             source.options.headers.clear();
             source.options.ignore_robots = None;
@@ -76,26 +74,18 @@ impl Updater {
             select_date: None,
             ..source.options.clone()
         };
-        let mut repair = Repair { proposals: Vec::new(), tried: Vec::new() };
+        let Discovery { candidates, tried } = self.inquire(&home, &options, None, Effort::Alternatives).await?.into();
         let here = address::without_credentials(&home);
-        let mut starts = vec![Some(home.clone()), home.join("./").ok(), home.join("/").ok()];
-        starts.dedup();
-        for start in starts.into_iter().flatten() {
-            let found: Discovery = self.inquire(&start, &options, None, Effort::Alternatives).await?.into();
-            repair.tried.extend(found.tried);
-            for candidate in found.candidates {
-                let known = u32::try_from(candidate.preview.iter().filter(is_known).count()).unwrap_or(u32::MAX);
-                let same = |other: &Proposal| {
-                    (&other.candidate.url, &other.candidate.select) == (&candidate.url, &candidate.select)
-                };
-                if candidate.items > 0 && !repair.proposals.iter().any(same) {
-                    repair.proposals.push(Proposal { known, moved: candidate.url != here.as_str(), candidate });
-                }
+        let proposals = candidates.into_iter().filter(|candidate| candidate.items > 0).map(|mut candidate| {
+            let known = u32::try_from(candidate.preview.iter().filter(is_known).count()).unwrap_or(u32::MAX);
+            let moved = candidate.url != here.as_str();
+            // Shown as `***`, which an edit reads as the credentials that the source has.
+            if let Ok(url) = candidate.url.parse() {
+                candidate.url = address::redact(with_credentials_of(&home, url).as_str());
             }
-            if repair.proposals.iter().any(|proposal| proposal.known > 0 || !proposal.moved) {
-                break;
-            }
-        }
+            Proposal { known, moved, candidate }
+        });
+        let mut repair = Repair { proposals: proposals.collect(), tried };
         // A list that is mostly known entries beats a wider one that merely includes them.
         repair.proposals.sort_by_key(|proposal| {
             let (known, alike) = (proposal.known, proposal.candidate.kind == source.kind);
@@ -133,6 +123,12 @@ fn nothing_found(home: &Url, found: message::Discovery) -> Error {
     let failure = found.tried.first().and_then(|tried| tried.failure.clone());
     let url = address::redact(home.as_str());
     let (reason, detail) = match &failure {
+        Some(failure) if found.tried.len() == 1 => (
+            failure.reason.as_str(),
+            format!(
+                "{url}: {failure}. Check the address; `shinchaku discover` looks further afield, and `add --kind` watches it as it is"
+            ),
+        ),
         Some(failure) => (
             failure.reason.as_str(),
             format!(

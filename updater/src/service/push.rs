@@ -42,6 +42,7 @@ impl Updater {
                 read_as: &read_as,
                 seen: &[],
                 max_nesting,
+                max_items: settings.max_items,
             };
             let reading = shinchaku_parser::read(input)?;
             Ok((Fetch { at: Time::now(), content_type, bytes: Some(bytes.len() as u64), ..Fetch::default() }, reading))

@@ -69,6 +69,8 @@ pub(crate) struct TargetState {
     pub moving: Option<Moving>,
     pub has_children: bool,
     pub hub: Option<Hub>,
+    /// Whether the rows of a page have had dates, under the options that it was last read with.
+    pub dated: bool,
 
     // For a child.
     /// The indexes that list it.

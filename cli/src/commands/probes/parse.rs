@@ -128,6 +128,7 @@ impl Parse {
             read_as: &ReadAs { kind, select, select_link, select_title, select_date, time_zone },
             seen: &[],
             max_nesting: settings.max_nesting,
+            max_items: settings.max_items,
         })?;
         terminal.show(&Document::from(reading), show);
         Ok(())

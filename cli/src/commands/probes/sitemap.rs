@@ -116,6 +116,7 @@ impl Walk<'_> {
             read_as: &ReadAs { kind: Kind::Sitemap, ..ReadAs::default() },
             seen: &[],
             max_nesting: self.settings.max_nesting,
+            max_items: self.settings.max_items,
         })?;
         reading.warnings.iter().for_each(|warning| self.terminal.warn(&format!("{}: {warning}", fetched.url)));
         // A sitemap speaks for the origin that serves it, and for the site whose robots.txt names it.

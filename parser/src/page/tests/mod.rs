@@ -16,6 +16,7 @@ fn with_input<T>(html: impl AsRef<[u8]>, read_as: ReadAs, use_it: impl FnOnce(In
         read_as: &read_as,
         seen: &[],
         max_nesting: 512,
+        max_items: 100_000,
     })
 }
 

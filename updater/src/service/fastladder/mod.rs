@@ -144,7 +144,15 @@ fn read(items: Vec<Item>, mut batches: BTreeMap<String, Batch>, max_nesting: usi
         let (json, read_as) = (item.entry.to_string(), read_as(Kind::Push, &batch.source.options));
         let base = address::parse(&item.feedlink).ok().as_ref().map(address::without_credentials);
         let (url, content_type) = (base.as_ref(), Some("application/json; charset=utf-8"));
-        let input = Input { bytes: json.as_bytes(), url, content_type, read_as: &read_as, seen: &[], max_nesting };
+        let input = Input {
+            bytes: json.as_bytes(),
+            url,
+            content_type,
+            read_as: &read_as,
+            seen: &[],
+            max_nesting,
+            max_items: 1,
+        };
         let mut one =
             shinchaku_parser::read(input).map_err(|failure| bad(number, &in_their_words(&failure.message)))?;
         batch.reading.items.append(&mut one.items);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use shinchaku_records::Poll;
 use shinchaku_shared::address;
-use shinchaku_shared::ids::{PollId, TargetId};
+use shinchaku_shared::ids::{Digest, PollId, TargetId};
 use shinchaku_shared::message::{Child, Finding};
 use shinchaku_shared::outcome::{Outcome, Reason};
 use shinchaku_shared::settings::Settings;
@@ -62,7 +62,11 @@ pub(super) async fn follow(
         case.root.state.has_children = reachable.len() > 1;
         for (id, (mut child, mut changed)) in family.members.into_iter().filter(|(id, _)| *id != case.target().id) {
             let is_current = child.state.read_with == Some((case.options, shinchaku_parser::VERSION));
-            let is_due = !is_current || child.state.freshness.as_ref().is_none_or(|freshness| freshness.is_due());
+            // What one robots.txt had it leave out, another may allow.
+            let may_have_more = child.state.counts.1 > 0 && robots(&child) != robots(&case.root);
+            let is_due = !is_current
+                || may_have_more
+                || child.state.freshness.as_ref().is_none_or(|freshness| freshness.is_due());
             if !reachable.contains_key(&id) {
                 writes.unlisted.push(id);
             } else if answered && is_due && child.state.round < Some(round) {
@@ -78,6 +82,10 @@ pub(super) async fn follow(
         if is_read { freshness.read(case.report.fetch.at) } else { freshness.failed() }
     }
     Ok(pending)
+}
+
+fn robots(target: &Target) -> Option<Digest> {
+    target.state.robots.map(|(digest, _)| digest)
 }
 
 impl Family {

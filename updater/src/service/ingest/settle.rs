@@ -99,6 +99,7 @@ async fn end_job(
         if case.child.is_none() {
             adopt(case);
             websub::note_hub(&case.source, &mut case.root, case.report);
+            watch_dates(case, &mut row.poll);
         }
         remember(case, &row.poll, tx.now, writes);
     }
@@ -193,6 +194,19 @@ fn adopt(case: &mut Case<'_>) {
     }
 }
 
+/// Warns for as long as a page that had dates has none. Changing how it is read makes that the usual.
+fn watch_dates(case: &mut Case<'_>, poll: &mut Poll) {
+    if case.source.kind != Kind::Page || case.reading().is_none() {
+        return;
+    }
+    let (state, has_dates) = (&mut case.root.state, case.taken.after.iter().any(|mark| mark.date.is_some()));
+    state.dated &= state.read_with.is_some_and(|(options, _)| options == case.options);
+    if state.dated && !has_dates {
+        poll.warnings.push("its rows have lost their dates; --select-date can name them".into());
+    }
+    state.dated |= has_dates;
+}
+
 /// Stamps the target, and has the cache follow.
 fn remember(case: &mut Case<'_>, poll: &Poll, now: Time, writes: &mut Writes<'_>) {
     let (report, options, is_external) = (case.report, case.options, case.source.options.external);
@@ -201,7 +215,9 @@ fn remember(case: &mut Case<'_>, poll: &Poll, now: Time, writes: &mut Writes<'_>
     let is_failed = poll.outcome == Some(shinchaku_shared::outcome::Outcome::Failed);
     let receipt = match &report.finding {
         Finding::Read(reading) => {
-            (state.primed, state.rested, state.counts) = (true, false, record::counts(reading));
+            (state.primed, state.counts) = (true, record::counts(reading));
+            // An empty document changes no text, whether it is read again or ends in a 304.
+            state.rested = state.counts.0 == 0;
             state.read_with = Some((options, reading.parser));
             state.stamp = (!reading.unclosed && !is_failed && state.archive.is_none()).then(|| (Stamp::random(), now));
             let text = |header: &Option<Vec<u8>>| header.clone().and_then(|bytes| String::from_utf8(bytes).ok());

@@ -11,7 +11,7 @@ use shinchaku_shared::message::Kind;
 use shinchaku_shared::time::Time;
 
 use super::add::twin_of;
-use super::options::{checked, checked_kind, checked_name, checked_url, host, restore_headers};
+use super::options::{checked, checked_kind, checked_name, checked_url, host, restore_credentials, restore_headers};
 use super::{filter, find, options_digest, policy, show_one};
 use crate::service::entries::passes;
 use crate::service::{Error, Result, Updater, crawlers, websub};
@@ -59,7 +59,11 @@ impl Updater {
             let children: Vec<TargetId> = tx.children(old.id).await?.iter().map(|child| child.id).collect();
             tx.delete_children(children).await?;
             hosts.extend(crawlers::hand_over(&mut tx, &new, &target).await?);
+            // Only a reading lists them, so the next poll must not end in a 304.
+            target.state.stamp = None;
         }
+        // A sitemap lists a site's whole past, which is no news.
+        target.state.primed &= new.kind != Kind::Sitemap || old.kind == Kind::Sitemap;
         tx.untag(&old).await?;
         tx.put_sources(std::slice::from_ref(&new)).await?;
         tx.put_targets(vec![target]).await?;
@@ -91,11 +95,14 @@ fn patched(old: &SourceRow, patch: Map<String, Value>, now: Time) -> Result<Sour
     let (mut options, plain) = (serde_json::json!(old.options), serde_json::json!(Options::default()));
     let keeps = |name: &str| !patch.contains_key(name);
     let (keeps_selectors, keeps_private) = (keeps("select"), keeps("allow_private"));
-    let keeps_kind = keeps("kind");
+    let (keeps_kind, keeps_headers, keeps_excuse) = (keeps("kind"), keeps("headers"), keeps("ignore_robots"));
     for (name, value) in patch {
         match name.as_str() {
             "url" if value == serde_json::json!(old.shown_url()) => {}
-            "url" => (new.url, new.former_key) = (Some(checked_url(&field::<String>(&name, value)?)?), None),
+            "url" => {
+                let url = restore_credentials(checked_url(&field::<String>(&name, value)?)?, old.url.as_ref());
+                (new.url, new.former_key) = (Some(url), None);
+            }
             "kind" => new.kind = checked_kind(field::<Option<String>>(&name, value)?.as_deref())?.unwrap_or(old.kind),
             "name" => new.name = checked_name("name", &field::<Option<String>>(&name, value)?.unwrap_or_default())?,
             "paused" => new.paused = field::<bool>(&name, value)?.then(|| old.paused.unwrap_or(now)),
@@ -113,7 +120,8 @@ fn patched(old: &SourceRow, patch: Map<String, Value>, now: Time) -> Result<Sour
     if new.kind == Kind::Push && new.name.is_none() {
         return Err(Error::invalid("name: a push source needs one"));
     }
-    let Options { select, select_link, select_title, select_date, allow_private, headers, .. } = &mut new.options;
+    let Options { select, select_link, select_title, select_date, allow_private, headers, ignore_robots, .. } =
+        &mut new.options;
     if keeps_kind && !keeps_selectors && select.as_ref().is_some_and(|text| !text.is_empty()) && old.kind != Kind::Push
     {
         new.kind = Kind::Page;
@@ -123,15 +131,27 @@ fn patched(old: &SourceRow, patch: Map<String, Value>, now: Time) -> Result<Sour
     // The permission was for the old host alone.
     *allow_private &= !keeps_private || new.url.as_ref().map(url::Url::host) == old.url.as_ref().map(url::Url::host);
     restore_headers(headers, &old.options.headers);
+    if new.url.as_ref().zip(old.url.as_ref()).is_some_and(|(new, old)| is_another_site(old, new)) {
+        // They were meant for the old site, unless they are given again.
+        headers.retain(|_| !keeps_headers);
+        ignore_robots.take_if(|_| keeps_excuse);
+    }
     new.options = checked(new.options, new.kind)?;
     Ok(new)
+}
+
+/// Whether the origin differs in more than a step up to HTTPS.
+fn is_another_site(old: &url::Url, new: &url::Url) -> bool {
+    (old.host(), old.port()) != (new.host(), new.port()) || (old.scheme() == "https" && new.scheme() != "https")
 }
 
 fn next_poll(old: &SourceRow, new: &SourceRow, target: &Target, now: Time) -> Option<Time> {
     if new.paused.is_some() || new.kind == Kind::Push {
         return None;
     }
-    let planned = target.next_poll.unwrap_or(now);
+    // One that is resumed is overdue for as long as it would be without the pause, so that `why` does not vouch for it.
+    let resumed = target.state.last_good.zip(target.interval).map_or(now, |(read, interval)| now.min(read + interval));
+    let planned = target.next_poll.unwrap_or(resumed);
     Some(match (&target.state.history, target.state.last_poll) {
         _ if options_digest(new) != options_digest(old) => planned.min(now),
         (Some(history), Some(_)) if new.options.every != old.options.every && planned > now => {

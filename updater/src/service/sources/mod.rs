@@ -12,7 +12,7 @@ use shinchaku_shared::ids::{SourceId, TargetId};
 pub(super) use self::add::{insert, twin_of, unsaved};
 pub(super) use self::options::{
     access, checked as checked_options, checked_name, checked_url, filter, host, name_from, options_digest, policy,
-    read_as,
+    read_as, with_credentials_of,
 };
 use super::paging::Window;
 use super::{Error, Result, Updater};

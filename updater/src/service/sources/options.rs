@@ -143,6 +143,23 @@ pub(super) fn restore_headers(headers: &mut [String], stored: &[String]) {
     }
 }
 
+/// `url` with the credentials of `home`, if it has the same origin.
+pub(in crate::service) fn with_credentials_of(home: &Url, mut url: Url) -> Url {
+    if url.origin() == home.origin() {
+        let _ = (url.set_username(home.username()), url.set_password(home.password()));
+    }
+    url
+}
+
+/// Puts the stored credentials back into a URL that comes with them as they were shown.
+pub(super) fn restore_credentials(url: Url, stored: Option<&Url>) -> Url {
+    let is_shown = url.username() == HIDDEN && url.password().is_none();
+    stored
+        .filter(|_| is_shown)
+        .map(|stored| with_credentials_of(stored, address::without_credentials(&url)))
+        .unwrap_or(url)
+}
+
 pub(in crate::service) fn access(home: &Url, options: &Options) -> Access {
     let headers = options.headers.iter().filter_map(|header| split(header));
     Access {
