@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use shinchaku_shared::outcome::{Outcome, Reason};
 use shinchaku_tests::{Item, Output, Page, Process, Shinchaku, Site, Way, command, eventually, project};
 
 fn read(path: &str) -> String {
@@ -53,6 +54,15 @@ async fn every_setting_is_in_the_manual() {
     assert!(names.contains(&"HOST_DELAY"));
     for name in names {
         assert!(manual.contains(&format!("| `{name}` |")), "{name}");
+    }
+}
+
+#[test]
+fn every_outcome_and_reason_is_in_the_manual() {
+    let outcomes = Outcome::ALL.iter().map(|outcome| format!("| `{outcome}` |"));
+    let reasons = Reason::ALL.iter().map(|reason| format!("| `{reason}` | {} |", reason.outcome()));
+    for row in outcomes.chain(reasons) {
+        assert!(read("docs/outcomes.md").contains(&row), "{row}");
     }
 }
 
