@@ -94,6 +94,17 @@ impl Updater {
         Ok(repair)
     }
 
+    /// Reads a source's page, or the one that it has moved to, with another selector. Changes nothing.
+    pub(crate) async fn try_selector(&self, text: &str, moved: Option<&str>, select: String) -> Result<Discovery> {
+        let source = find(&mut self.store.read().await?, text).await?;
+        let home = source.url.ok_or_else(|| Error::invalid("a push source has no page to read"))?;
+        let url = moved.map_or_else(|| Ok(home.clone()), checked_url)?;
+        let allow_private = source.options.allow_private && url.host() == home.host();
+        let kept = if url.origin() == home.origin() { source.options } else { Options::default() };
+        let options = checked_options(Options { select: Some(select), allow_private, ..kept }, Kind::Page)?;
+        Ok(self.inquire(&url, &options, Some(Kind::Page), Effort::All).await?.into())
+    }
+
     async fn inquire(
         &self,
         url: &Url,

@@ -40,6 +40,18 @@ impl Updater {
         self.scan(scan, Filter::search(query.search.as_deref().unwrap_or_default()), window).await
     }
 
+    /// The last cursor that was given. While that is `seen`, this waits up to `patience` for another.
+    pub(crate) async fn last_cursor_unless(&self, seen: Option<Cursor>, patience: Duration) -> Result<Cursor> {
+        let (start, mut commits) = (Instant::now(), self.store.commits());
+        loop {
+            let last = self.store.read().await?.counters().await?.last_cursor;
+            if Some(last) != seen || start.elapsed() >= patience || self.stage.shutdown.is_cancelled() {
+                return Ok(last);
+            }
+            let _ = tokio::time::timeout(super::polls::LOOK_AGAIN, commits.changed()).await;
+        }
+    }
+
     pub(super) async fn scan(&self, mut scan: EntryScan, search: Filter, window: Window) -> Result<Page<Entry>> {
         let page = |entries| window.page(entries, |entry: &Entry| entry.cursor.to_string());
         if search.is_open() {

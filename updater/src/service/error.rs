@@ -8,7 +8,7 @@ use crate::store::StoreError;
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", .0.detail)]
 pub(crate) struct Error(pub Box<Refusal>);
 

@@ -33,6 +33,14 @@ impl Updater {
         Ok(window.page(feeds, |feed| feed.id.clone()))
     }
 
+    /// The feed of all of a source's entries, if one has been made.
+    pub(crate) async fn feed_of(&self, source: SourceId) -> Result<Option<Feed>> {
+        let mut db = self.store.read().await?;
+        let row = db.feed_of(&Selection { source: Some(source), tag: None, search: None }).await?;
+        let names = names(&mut db, vec![source]).await?;
+        Ok(row.map(|row| self.show_feed(row, &names)))
+    }
+
     /// Makes a feed, or returns the one that there is for the same entries.
     pub(crate) async fn add_feed(&self, request: NewFeed) -> Result<Feed> {
         let source = match &request.source {

@@ -1,5 +1,6 @@
 //! The use cases. Each is a method of [`Updater`].
 
+mod coverage;
 mod crawlers;
 mod dead;
 mod discovery;
@@ -29,6 +30,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use anyhow::anyhow;
+pub(crate) use coverage::{Coverage, Overview};
 pub(crate) use crawlers::Handback;
 pub(crate) use error::{Error, Result};
 pub(crate) use feeds::FeedPage;

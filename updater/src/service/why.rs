@@ -30,10 +30,7 @@ impl Updater {
 
 /// The state of each of these sources, or of all, that was watched in the period.
 pub(super) async fn states(db: &mut Db, sources: Option<&[SourceId]>, period: Period) -> Result<Vec<SourceState>> {
-    let mut incidents: HashMap<SourceId, Vec<Incident>> = HashMap::new();
-    for incident in db.incidents_since(sources, period.from).await? {
-        incidents.entry(incident.source).or_default().push(incident);
-    }
+    let incidents = incidents_by_source(db, sources, period.from).await?;
     let (tallies, watches) = (db.tallies(sources, period).await?, db.watches(sources).await?);
     let judged = watches.iter().filter(|watch| watch.added <= period.to).map(|watch| {
         let incidents = incidents.get(&watch.source).map_or(&[][..], Vec::as_slice);
@@ -42,10 +39,26 @@ pub(super) async fn states(db: &mut Db, sources: Option<&[SourceId]>, period: Pe
     Ok(judged.collect())
 }
 
-fn period(query: &WhyQuery, now: Time) -> Result<Period> {
+pub(super) async fn incidents_by_source(
+    db: &mut Db,
+    sources: Option<&[SourceId]>,
+    since: Time,
+) -> Result<HashMap<SourceId, Vec<Incident>>> {
+    let mut incidents: HashMap<SourceId, Vec<Incident>> = HashMap::new();
+    for incident in db.incidents_since(sources, since).await? {
+        incidents.entry(incident.source).or_default().push(incident);
+    }
+    Ok(incidents)
+}
+
+pub(super) fn zone(query: &WhyQuery) -> Result<TimeZone> {
+    query.time_zone.as_deref().map_or(Ok(TimeZone::UTC), time::zone).map_err(Error::invalid)
+}
+
+pub(super) fn period(query: &WhyQuery, now: Time) -> Result<Period> {
     // What was stored in this very millisecond is in the period too.
     let end = now + Duration::from_millis(1);
-    let zone = query.time_zone.as_deref().map_or(Ok(TimeZone::UTC), time::zone).map_err(Error::invalid)?;
+    let zone = zone(query)?;
     let Some(text) = &query.on else { return Ok(Period { from: end - DAY, to: end }) };
     let today = now.timestamp().to_zoned_datetime(zone.clone()).date();
     let day = match text.trim() {

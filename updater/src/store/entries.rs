@@ -1,17 +1,14 @@
 //! Entries.
 
-use std::collections::HashMap;
-
 use serde::{Deserialize, Serialize};
 use shinchaku_records::Entry;
 use shinchaku_rules::identity::{Change, Identity};
-use shinchaku_rules::why::{Period, Tally};
 use shinchaku_shared::ids::{Cursor, SourceId};
 use shinchaku_shared::message::{Enclosure, Item};
 use shinchaku_shared::time::Time;
 
 use super::sql::{Json, Row, Value, replacing, values};
-use super::targets::among;
+use super::tallies::Recount;
 use super::{Db, Result, Tx, first_id_at, identities};
 
 const SHOWN: &str = "cursor, source, details, id, link, title, summary, content, published, updated, first_seen, revision, initial, matched";
@@ -118,24 +115,6 @@ impl Db {
         };
         self.all(&format!("SELECT {SHOWN} FROM entries WHERE {condition} AND {rest}"), values(key), read).await
     }
-
-    /// For each source, of these or of all, how many entries were first seen in the period.
-    pub(crate) async fn tallies(
-        &mut self,
-        sources: Option<&[SourceId]>,
-        period: Period,
-    ) -> Result<HashMap<SourceId, Tally>> {
-        let (condition, values) = among("s.id", sources, values![first_id_at(period.from), first_id_at(period.to)]);
-        let sql = format!(
-            "SELECT s.id, count(*), CAST(sum(e.matched) AS BIGINT) FROM sources s CROSS JOIN entries e
-             WHERE {condition} AND e.source = s.id AND e.cursor >= $1 AND e.cursor < $2 GROUP BY s.id"
-        );
-        let read = |row: &mut Row| {
-            let (source, all, matched) = (row.take()?, row.take::<u64>()?, row.take()?);
-            Ok((source, Tally { matched, filtered: all - matched }))
-        };
-        Ok(self.all(&sql, values, read).await?.into_iter().collect())
-    }
 }
 
 impl Tx {
@@ -143,6 +122,13 @@ impl Tx {
         let columns = format!("{}, {WORDING}, first_seen, initial, private", identities::COLUMNS);
         let (new, changed): (Vec<_>, Vec<_>) = writes.iter().partition(|write| write.change == Change::New);
         self.counters.entries += new.len() as u64;
+        for matched in [false, true] {
+            let alike = changed.iter().filter(|write| write.matched == matched);
+            self.set_matched(alike.map(|write| write.identity.cursor).collect(), matched).await?;
+        }
+        let mut recount = Recount::default();
+        new.iter().for_each(|write| recount.add(write.source, write.identity.cursor, 1, write.matched.into()));
+        self.recount(recount).await?;
         let rewritten = format!("{}, {WORDING}", identities::COLUMNS.trim_start_matches("cursor, source,"));
         let conflict = replacing("cursor", &rewritten) + ", private = GREATEST(entries.private, excluded.private)";
         for (writes, conflict) in [(changed, conflict.as_str()), (new, "")] {
@@ -155,8 +141,15 @@ impl Tx {
     }
 
     pub(crate) async fn set_matched(&mut self, cursors: Vec<Cursor>, matched: bool) -> Result<()> {
-        self.run("UPDATE entries SET matched = $2 WHERE cursor = ANY($1)", vec![Value::list(cursors), matched.into()])
-            .await
+        if cursors.is_empty() {
+            return Ok(());
+        }
+        let sql = "UPDATE entries SET matched = $2 WHERE cursor = ANY($1) AND matched <> $2 RETURNING source, cursor";
+        let mut recount = Recount::default();
+        for mut row in self.rows(sql, vec![Value::list(cursors), matched.into()]).await? {
+            recount.add(row.take()?, row.take()?, 0, if matched { 1 } else { -1 });
+        }
+        self.recount(recount).await
     }
 
     /// Deletes the text of the next entries first seen before `time`. Returns whether there may be more.

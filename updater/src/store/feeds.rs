@@ -24,6 +24,12 @@ pub(crate) struct FeedRow {
     pub selection: Selection,
 }
 
+impl Selection {
+    fn values(&self) -> Vec<Value> {
+        values![self.source, self.tag.clone(), self.search.clone()]
+    }
+}
+
 impl Db {
     async fn feeds_where(&mut self, rest: &str, values: Vec<Value>) -> Result<Vec<FeedRow>> {
         let read = |row: &mut Row| {
@@ -42,6 +48,11 @@ impl Db {
         Ok(self.feeds_where("id = $1", values![id]).await?.pop())
     }
 
+    pub(crate) async fn feed_of(&mut self, selection: &Selection) -> Result<Option<FeedRow>> {
+        let same = "source IS NOT DISTINCT FROM $1 AND tag IS NOT DISTINCT FROM $2 AND search IS NOT DISTINCT FROM $3";
+        Ok(self.feeds_where(same, selection.values()).await?.pop())
+    }
+
     pub(crate) async fn feed_behind(&mut self, key: &str) -> Result<Option<FeedRow>> {
         Ok(self.feeds_where("key = $1", values![key]).await?.pop())
     }
@@ -50,13 +61,12 @@ impl Db {
 impl Tx {
     /// The feed of this selection. If there is none yet, it is made behind `key`.
     pub(crate) async fn put_feed(&mut self, selection: Selection, key: String) -> Result<FeedRow> {
-        let wanted = values![selection.source, selection.tag.clone(), selection.search.clone()];
-        let same = "source IS NOT DISTINCT FROM $1 AND tag IS NOT DISTINCT FROM $2 AND search IS NOT DISTINCT FROM $3";
-        if let Some(feed) = self.feeds_where(same, wanted.clone()).await?.pop() {
+        if let Some(feed) = self.feed_of(&selection).await? {
             return Ok(feed);
         }
         let (id, created) = (self.next_serial("feeds").await?, self.now);
-        self.insert("feeds", COLUMNS, "", vec![[values![id, key.as_str(), created], wanted].concat()]).await?;
+        self.insert("feeds", COLUMNS, "", vec![[values![id, key.as_str(), created], selection.values()].concat()])
+            .await?;
         Ok(FeedRow { id, key, created, selection })
     }
 

@@ -20,6 +20,7 @@ mod robots;
 mod sources;
 mod sql;
 mod subscriptions;
+mod tallies;
 mod targets;
 mod tokens;
 mod transaction;

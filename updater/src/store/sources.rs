@@ -138,6 +138,7 @@ impl Tx {
 
     /// Deletes a source, and all that is known of it.
     pub(crate) async fn delete_source(&mut self, source: &SourceRow) -> Result<()> {
+        self.delete_tallies(source.id).await?;
         let entries = self.delete_in_steps("entries", "cursor", source.id).await?;
         self.delete_in_steps("polls", "id", source.id).await?;
         self.untag(source).await?;

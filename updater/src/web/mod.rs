@@ -2,6 +2,7 @@
 
 mod api;
 mod auth;
+mod console;
 mod extract;
 mod fastladder;
 mod feeds;
@@ -35,6 +36,7 @@ impl Updater {
             .merge(fastladder::routes())
             .merge(websub::routes())
             .merge(feeds::routes())
+            .merge(console::routes(self))
             .merge(health::routes())
     }
 }

@@ -5,6 +5,8 @@ mod edit;
 mod opml;
 mod options;
 
+use std::collections::HashMap;
+
 use shinchaku_records::{Page, Source, SourceQuery};
 use shinchaku_shared::address;
 use shinchaku_shared::ids::{SourceId, TargetId};
@@ -24,6 +26,12 @@ impl Updater {
         let mut db = self.store.read().await?;
         let source = find(&mut db, text).await?;
         show_one(&mut db, source).await
+    }
+
+    /// What to call each of these sources.
+    pub(crate) async fn labels(&self, ids: Vec<SourceId>) -> Result<HashMap<SourceId, String>> {
+        let sources = self.store.read().await?.sources(ids).await?;
+        Ok(sources.into_iter().map(|(id, source)| (id, source.label())).collect())
     }
 
     pub(crate) async fn sources(&self, query: &SourceQuery) -> Result<Page<Source>> {

@@ -134,6 +134,15 @@ CREATE UNIQUE INDEX entries_by_content ON entries (source, content_key, fingerpr
 CREATE INDEX entries_by_id ON entries (source, id_key) WHERE id_key IS NOT NULL;
 CREATE INDEX entries_by_source ON entries (source, cursor, matched);
 
+-- How many entries have a cursor from start on: for a source within an hour, and for source 0, which is all, a minute.
+CREATE TABLE tallies (
+    source BIGINT NOT NULL,
+    start BIGINT NOT NULL,
+    seen BIGINT NOT NULL,
+    matched BIGINT NOT NULL,
+    PRIMARY KEY (source, start)
+);
+
 CREATE TABLE incidents (
     id BIGINT PRIMARY KEY,
     source BIGINT NOT NULL,

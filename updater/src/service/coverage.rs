@@ -1,0 +1,93 @@
+//! How well the sources were observed, at a glance: all of them over one period, and some of them day by day.
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use shinchaku_records::{Page, Paging, SourceState, WhyQuery};
+use shinchaku_rules::why::{self, Period, Tally};
+use shinchaku_shared::ids::SourceId;
+use shinchaku_shared::time::Time;
+
+use super::paging::Window;
+use super::why::{incidents_by_source, period, zone};
+use super::{Error, Result, Updater};
+
+const DAYS: i64 = 14;
+
+/// All sources over one period.
+pub(crate) struct Overview {
+    pub period: Period,
+    /// To the minute.
+    pub tally: Tally,
+    pub sources: u64,
+    pub observed: u64,
+    /// The others, worst first, without their counts.
+    pub unobserved: Page<SourceState>,
+}
+
+/// Sources by days.
+pub(crate) struct Coverage {
+    /// Oldest first.
+    pub days: Vec<Date>,
+    pub today: Date,
+    pub rows: Page<CoverageRow>,
+}
+
+pub(crate) struct CoverageRow {
+    pub source: SourceId,
+    pub name: String,
+    /// One for each day; `None` before the source was added.
+    pub states: Vec<Option<SourceState>>,
+}
+
+impl Updater {
+    /// What `why` says of all sources, at a cost that does not grow with the entries.
+    pub(crate) async fn overview(&self, query: &WhyQuery, paging: &Paging) -> Result<Overview> {
+        let (period, window) = (period(query, Time::now())?, Window::of(paging)?);
+        let mut db = self.store.read().await?;
+        let (incidents, watches) = (incidents_by_source(&mut db, None, period.from).await?, db.watches(None).await?);
+        let (mut sources, mut unobserved) = (0, Vec::new());
+        for watch in watches.iter().filter(|watch| watch.added <= period.to) {
+            let incidents = incidents.get(&watch.source).map_or(&[][..], Vec::as_slice);
+            let judged = why::judge(watch, incidents, Tally::default(), period);
+            unobserved.extend(Some(judged).filter(|judged| !judged.state.is_observed()));
+            sources += 1;
+        }
+        let observed = sources - unobserved.len() as u64;
+        let place = |judged: &SourceState| ((judged.state as i64) << 48) + judged.source.0;
+        unobserved.retain(|judged| place(judged) > window.start(false));
+        unobserved.sort_unstable_by_key(place);
+        let unobserved = window.page(unobserved, |judged| place(judged).to_string());
+        Ok(Overview { period, tally: db.total_tally(period.from, period.to).await?, sources, observed, unobserved })
+    }
+
+    /// A page of sources over the two weeks that end on the query's day, or today.
+    pub(crate) async fn coverage(&self, query: &WhyQuery, tag: Option<&str>, paging: &Paging) -> Result<Coverage> {
+        let (now, zone, window) = (Time::now(), zone(query)?, Window::of(paging)?);
+        let date = |time: Time| time.timestamp().to_zoned_datetime(zone.clone()).date();
+        let last = date(if query.on.is_some() { period(query, now)?.from } else { now });
+        let days = (1 - DAYS..=0).map(|offset| last.checked_add(offset.days()));
+        let days: Vec<Date> = days
+            .collect::<std::result::Result<_, _>>()
+            .map_err(|_| Error::invalid(format!("on: {last} is too early")))?;
+        let periods = days.iter().map(|day| period(&WhyQuery { on: Some(day.to_string()), ..query.clone() }, now));
+        let periods = periods.collect::<Result<Vec<Period>>>()?;
+
+        let mut db = self.store.read().await?;
+        let sources = db.sources_after(SourceId(window.start(false)), tag, window.reach()).await?;
+        let ids: Vec<SourceId> = sources.iter().map(|source| source.id).collect();
+        let incidents = incidents_by_source(&mut db, Some(&ids), periods[0].from).await?;
+        let mut tallied = Vec::new();
+        for period in periods {
+            tallied.push((period, db.tallies(Some(&ids), period).await?));
+        }
+        let rows = db.watches(Some(&ids)).await?.into_iter().map(|watch| {
+            let incidents = incidents.get(&watch.source).map_or(&[][..], Vec::as_slice);
+            let states = tallied.iter().map(|(period, tallies)| {
+                let tally = tallies.get(&watch.source).copied().unwrap_or_default();
+                (watch.added <= period.to).then(|| why::judge(&watch, incidents, tally, *period))
+            });
+            CoverageRow { source: watch.source, states: states.collect(), name: watch.name }
+        });
+        Ok(Coverage { days, today: date(now), rows: window.page(rows.collect(), |row| row.source.to_string()) })
+    }
+}

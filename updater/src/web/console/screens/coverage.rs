@@ -1,0 +1,82 @@
+//! Coverage: sources by days, and the answer of `why` behind each cell.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::response::Response;
+use axum::routing::get;
+use jiff::ToSpan;
+use jiff::civil::Date;
+use shinchaku_records::{Why, WhyQuery};
+use shinchaku_shared::ids::SourceId;
+
+use crate::Updater;
+use crate::service::Result;
+use crate::service::{Coverage, Overview};
+use crate::web::console::fields::Fields;
+use crate::web::console::frame::Frame;
+use crate::web::console::show::{Action, Count, Text};
+
+#[derive(Template)]
+#[template(path = "coverage.html")]
+struct Grid<'a> {
+    frame: &'a Frame,
+    coverage: Coverage,
+}
+
+#[derive(Template)]
+#[template(path = "why_source.html")]
+struct OneSource<'a> {
+    frame: &'a Frame,
+    why: Why,
+}
+
+#[derive(Template)]
+#[template(path = "why_all.html")]
+struct AllSources<'a> {
+    frame: &'a Frame,
+    overview: Overview,
+}
+
+impl Grid<'_> {
+    /// Where a cell or, without a source, a day's heading leads.
+    fn why(&self, day: &Date, source: Option<&SourceId>) -> String {
+        let mut query = Fields::default();
+        query.set("source", &source.map(SourceId::to_string).unwrap_or_default());
+        query.set("on", &day.to_string());
+        query.set("time_zone", self.frame.query.text("time_zone"));
+        format!("/why?{}", query.encode())
+    }
+
+    /// The same grid some weeks later, unless it ends today already.
+    fn shifted(&self, weeks: i64) -> Option<String> {
+        let last = *self.coverage.days.last()?;
+        let day = last.checked_add(weeks.weeks()).ok()?.min(self.coverage.today);
+        (day != last).then(|| self.frame.with("on", day))
+    }
+}
+
+pub(super) fn routes() -> Router<Updater> {
+    Router::new().route("/coverage", get(grid)).route("/why", get(why))
+}
+
+fn question(query: &Fields) -> WhyQuery {
+    WhyQuery { source: query.get("source"), on: query.get("on"), time_zone: query.get("time_zone") }
+}
+
+async fn grid(State(updater): State<Updater>, frame: Frame) -> Result<Response> {
+    let (question, tag) = (question(&frame.query), frame.query.get("tag"));
+    let coverage = updater.coverage(&question, tag.as_deref(), &frame.paging()).await?;
+    frame.render(&Grid { frame: &frame, coverage })
+}
+
+async fn why(State(updater): State<Updater>, frame: Frame) -> Result<Response> {
+    let question = question(&frame.query);
+    if question.source.is_some() {
+        let why = updater.why(&question).await?;
+        frame.render(&OneSource { frame: &frame, why })
+    } else {
+        let overview = updater.overview(&question, &frame.paging()).await?;
+        frame.render(&AllSources { frame: &frame, overview })
+    }
+}

@@ -1,0 +1,54 @@
+//! Today: what is new, and what is broken.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::response::Response;
+use axum::routing::{get, post};
+use shinchaku_records::{EntryQuery, Paging, PollRequest, Status, WhyQuery};
+use shinchaku_shared::ids::Cursor;
+
+use crate::Updater;
+use crate::service::Overview;
+use crate::service::Result;
+use crate::web::console::frame::{Done, Frame};
+use crate::web::console::show::Entries;
+use crate::web::console::show::{Action, Count, Moment, Text};
+
+const LATEST: u32 = 30;
+const MOST_PROBLEMS: usize = 10;
+/// How long the script's request is held when nothing arrives. The problems on the screen are at most this old.
+const LONGEST_HOLD: Duration = Duration::from_secs(15);
+
+#[derive(Template)]
+#[template(path = "today.html")]
+struct Today<'a> {
+    frame: &'a Frame,
+    seen: Cursor,
+    overview: Overview,
+    status: Status,
+    entries: Entries,
+}
+
+pub(super) fn routes() -> Router<Updater> {
+    Router::new().route("/", get(show)).route("/poll", post(poll_all))
+}
+
+/// With `seen`, the last cursor when the screen was made, the answer waits for another entry.
+async fn show(State(updater): State<Updater>, frame: Frame) -> Result<Response> {
+    let seen = updater.last_cursor_unless(frame.query.text("seen").parse().ok(), LONGEST_HOLD).await?;
+    let (last_day, no_rows) = (WhyQuery::default(), Paging { after: None, limit: Some(0) });
+    let (overview, status, entries) = tokio::try_join!(
+        updater.overview(&last_day, &no_rows),
+        updater.status(),
+        Entries::find(&updater, EntryQuery { limit: Some(LATEST), ..EntryQuery::default() }),
+    )?;
+    frame.render(&Today { frame: &frame, seen, overview, status, entries })
+}
+
+async fn poll_all(State(updater): State<Updater>) -> Result<Response> {
+    updater.ask_polls(PollRequest { sources: Vec::new(), all: true }).await?;
+    Ok(Done::Asked.at("/"))
+}
