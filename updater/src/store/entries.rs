@@ -14,8 +14,10 @@ use super::{Db, Result, Tx, first_id_at, identities};
 const SHOWN: &str = "cursor, source, details, id, link, title, summary, content, published, updated, first_seen, revision, initial, matched";
 /// What an edit rewrites, besides the identity.
 const WORDING: &str = "matched, published, id, link, title, details, summary, content";
-/// The entries of a tag with up to this many sources are found source by source; of a larger one, by a scan.
+/// The entries of a tag with up to this many sources are found source by source.
 const FEW_SOURCES: usize = 300;
+/// For a larger tag, the next entries are tried first: this many for each that is wanted.
+const NEARBY: usize = 100;
 
 /// An item on its way into the table, as a new entry or over an old one.
 #[derive(Debug)]
@@ -41,6 +43,30 @@ pub(crate) struct EntryScan {
     pub since: Option<Time>,
     pub with_filtered: bool,
     pub without_private: bool,
+}
+
+impl EntryScan {
+    /// How to say "beyond", "up to" and the order, in its direction.
+    fn words(&self) -> (&'static str, &'static str, &'static str) {
+        if self.backwards { ("<", ">=", "DESC") } else { (">", "<=", "ASC") }
+    }
+
+    /// All of its conditions but the source and the tag, and its order.
+    fn rest(&self) -> String {
+        let (beyond, up_to, direction) = self.words();
+        let matched = if self.with_filtered { "" } else { "AND matched = 1" };
+        let public = if self.without_private { "AND private = 0" } else { "" };
+        format!(
+            "cursor {beyond} $2 AND cursor {up_to} $3 AND pruned = 0 {matched} {public}
+             AND coalesce(published, updated, first_seen) >= $4 ORDER BY cursor {direction}"
+        )
+    }
+
+    /// `$1` to `$5`, for a scan that goes no further than `end`.
+    fn values(&self, key: Value, end: Option<Cursor>, limit: usize) -> Vec<Value> {
+        let end = end.unwrap_or(Cursor(if self.backwards { 0 } else { i64::MAX }));
+        vec![key, self.after.into(), end.into(), self.since.unwrap_or(Time(i64::MIN)).into(), limit.into()]
+    }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -83,37 +109,52 @@ impl Db {
     }
 
     pub(crate) async fn scan_entries(&mut self, scan: &EntryScan, limit: usize) -> Result<Vec<Entry>> {
-        let (beyond, direction) = if scan.backwards { ("<", "DESC") } else { (">", "") };
-        let mut rest = format!("cursor {beyond} $2 AND pruned = 0 AND coalesce(published, updated, first_seen) >= $3");
-        rest += if scan.with_filtered { "" } else { " AND matched = 1" };
-        rest += if scan.without_private { " AND private = 0" } else { "" };
-        rest += &format!(" ORDER BY cursor {direction} LIMIT $4");
-        let values =
-            |key: Value| vec![key, scan.after.into(), scan.since.unwrap_or(Time(i64::MIN)).into(), limit.into()];
-        let tagged = "SELECT source FROM tags WHERE tag = $1";
         let (condition, key) = match (scan.source, scan.tag.as_deref()) {
-            (Some(source), _) => ("source = $1".to_owned(), source.into()),
-            (None, None) => ("$1 = 0".to_owned(), 0_i64.into()),
-            (None, Some(tag)) => {
-                let sources = self
-                    .all(&format!("{tagged} LIMIT $2"), values![tag, FEW_SOURCES + 1], Row::take::<SourceId>)
-                    .await?;
-                if sources.len() <= FEW_SOURCES {
-                    let rest = format!("source = wanted.value AND {rest}");
-                    let mut rows = self.for_each("entries", "cursor", &rest, values(Value::list(sources))).await?;
-                    let mut cursors = rows.iter_mut().map(Row::take).collect::<Result<Vec<Cursor>>>()?;
-                    cursors.sort_unstable_by_key(|cursor| if scan.backwards { -cursor.0 } else { cursor.0 });
-                    cursors.truncate(limit);
-                    let mut entries = self.entries(cursors).await?;
-                    if scan.backwards {
-                        entries.reverse();
-                    }
-                    return Ok(entries);
-                }
-                (format!("EXISTS ({tagged} AND source = entries.source + 0)"), tag.into())
-            }
+            (Some(source), _) => ("source = $1", source.into()),
+            (None, None) => ("$1 = 0", 0_i64.into()),
+            (None, Some(tag)) => return self.scan_tagged(scan, tag, limit).await,
         };
-        self.all(&format!("SELECT {SHOWN} FROM entries WHERE {condition} AND {rest}"), values(key), read).await
+        let sql = format!("SELECT {SHOWN} FROM entries WHERE {condition} AND {} LIMIT $5", scan.rest());
+        self.all(&sql, scan.values(key, None, limit), read).await
+    }
+
+    async fn scan_tagged(&mut self, scan: &EntryScan, tag: &str, limit: usize) -> Result<Vec<Entry>> {
+        let (rest, (beyond, _, direction)) = (scan.rest(), scan.words());
+        let tagged = "SELECT source FROM tags WHERE tag = $1";
+        if self.number(&format!("{tagged} LIMIT 1 OFFSET $2"), values![tag, FEW_SOURCES]).await?.is_some() {
+            let sql = format!(
+                "SELECT cursor FROM entries WHERE cursor {beyond} $1 ORDER BY cursor {direction} LIMIT 1 OFFSET $2"
+            );
+            let end = self.number(&sql, values![scan.after, limit.saturating_mul(NEARBY)]).await?.map(Cursor);
+            let sql = format!(
+                "SELECT {SHOWN} FROM entries WHERE EXISTS ({tagged} AND source = entries.source + 0) AND {rest} LIMIT $5"
+            );
+            let nearby = self.all(&sql, scan.values(tag.into(), end, limit), read).await?;
+            if nearby.len() == limit || end.is_none() {
+                return Ok(nearby);
+            }
+        }
+        // The page is filled by the sources whose next entries come first, and ends at the last of those entries.
+        let sql = format!(
+            "SELECT source, head FROM (
+                 SELECT source, (SELECT cursor FROM entries WHERE source = tags.source AND {rest} LIMIT 1) AS head
+                 FROM tags WHERE tag = $1
+             ) heads ORDER BY head {direction} NULLS LAST LIMIT $5"
+        );
+        let head = |row: &mut Row| Ok((row.take::<SourceId>()?, row.take::<Option<Cursor>>()?));
+        let heads = self.all(&sql, scan.values(tag.into(), None, limit), head).await?;
+        let end = heads.last().filter(|_| heads.len() == limit).and_then(|(_, head)| *head);
+        let values = scan.values(Value::list(heads.into_iter().map(|(source, _)| source)), end, limit);
+        let mut rows =
+            self.for_each("entries", "cursor", &format!("source = wanted.value AND {rest} LIMIT $5"), values).await?;
+        let mut cursors = rows.iter_mut().map(Row::take).collect::<Result<Vec<Cursor>>>()?;
+        cursors.sort_unstable_by_key(|cursor| if scan.backwards { -cursor.0 } else { cursor.0 });
+        cursors.truncate(limit);
+        let mut entries = self.entries(cursors).await?;
+        if scan.backwards {
+            entries.reverse();
+        }
+        Ok(entries)
     }
 }
 

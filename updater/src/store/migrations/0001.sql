@@ -133,6 +133,7 @@ CREATE TABLE entries (
 CREATE UNIQUE INDEX entries_by_content ON entries (source, content_key, fingerprint);
 CREATE INDEX entries_by_id ON entries (source, id_key) WHERE id_key IS NOT NULL;
 CREATE INDEX entries_by_source ON entries (source, cursor, matched);
+CREATE INDEX entries_shown ON entries (cursor) WHERE matched = 1 AND pruned = 0;
 
 -- How many entries have a cursor from start on: for a source within an hour, and for source 0, which is all, a minute.
 CREATE TABLE tallies (
