@@ -36,8 +36,13 @@ async fn lists_page_to_their_end_and_keep_their_query(way: Way) {
     let visitor = Visitor::sign_in(&shinchaku).await;
     let (source, entry) = ("<a href=\"/sources/", "<li id=\"entry-");
     assert_eq!(walk(&visitor, "/sources", source).await, (2, 61));
+    assert_eq!(walk(&visitor, "/sources?find=HTTP", source).await, (2, 60));
+    assert_eq!(walk(&visitor, "/sources?find=1/5&tag=tea", source).await, (1, 5));
+    assert_eq!(walk(&visitor, "/sources?find=nbo", source).await, (1, 1));
+    assert_eq!(walk(&visitor, "/sources?find=%25", source).await, (1, 0));
     assert_eq!(walk(&visitor, "/coverage?tag=ビール+%26+co", source).await, (2, 55));
     assert_eq!(walk(&visitor, "/why", source).await, (2, 60));
+    assert!(visitor.page("/").await.contains("1 of 61 sources fully observed"));
     assert_eq!(walk(&visitor, "/", entry).await, (2, 60));
     assert_eq!(walk(&visitor, "/entries?filtered=on", entry).await, (3, 120));
     assert_eq!(walk(&visitor, "/entries?filtered=on&search=HIDDEN&source=inbox", entry).await, (2, 60));

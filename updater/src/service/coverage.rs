@@ -44,15 +44,14 @@ impl Updater {
     pub(crate) async fn overview(&self, query: &WhyQuery, paging: &Paging) -> Result<Overview> {
         let (period, window) = (period(query, Time::now())?, Window::of(paging)?);
         let mut db = self.store.read().await?;
-        let (incidents, watches) = (incidents_by_source(&mut db, None, period.from).await?, db.watches(None).await?);
-        let (mut sources, mut unobserved) = (0, Vec::new());
-        for watch in watches.iter().filter(|watch| watch.added <= period.to) {
+        let incidents = incidents_by_source(&mut db, None, period.from).await?;
+        let (sources, mut unobserved) = (db.sources_added_by(period.to).await?, Vec::new());
+        for watch in &db.watches_in_doubt(period).await? {
             let incidents = incidents.get(&watch.source).map_or(&[][..], Vec::as_slice);
             let judged = why::judge(watch, incidents, Tally::default(), period);
             unobserved.extend(Some(judged).filter(|judged| !judged.state.is_observed()));
-            sources += 1;
         }
-        let observed = sources - unobserved.len() as u64;
+        let observed = sources.saturating_sub(unobserved.len() as u64);
         let place = |judged: &SourceState| ((judged.state as i64) << 48) + judged.source.0;
         unobserved.retain(|judged| place(judged) > window.start(false));
         unobserved.sort_unstable_by_key(place);

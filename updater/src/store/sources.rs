@@ -109,6 +109,25 @@ impl Db {
         }
     }
 
+    /// As [`Db::sources_after`], for those with `part` in their name or URL.
+    pub(crate) async fn sources_with(
+        &mut self,
+        part: &str,
+        after: SourceId,
+        tag: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<SourceRow>> {
+        let pattern = format!("%{}%", part.replace('!', "!!").replace('%', "!%").replace('_', "!_"));
+        let rest = "id > $1 AND (lower(name) LIKE lower($3) ESCAPE '!' OR lower(url) LIKE lower($3) ESCAPE '!')
+             AND ($4 = '' OR EXISTS (SELECT 1 FROM tags WHERE tag = $4 AND source = sources.id)) ORDER BY id LIMIT $2";
+        self.sources_where(rest, values![after, limit, pattern, tag.unwrap_or_default()]).await
+    }
+
+    pub(crate) async fn sources_added_by(&mut self, time: Time) -> Result<u64> {
+        let count = self.number("SELECT count(*) FROM sources WHERE added <= $1", values![time]).await?;
+        Ok(count.map_or(0, i64::unsigned_abs))
+    }
+
     /// Two controls at most: one for every source, and another for that one.
     pub(crate) async fn controls(&mut self) -> Result<Vec<SourceRow>> {
         self.sources_where("control = 1 AND paused IS NULL ORDER BY id LIMIT 2", values![]).await

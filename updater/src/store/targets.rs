@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shinchaku_rules::children::Freshness;
 use shinchaku_rules::schedule::History;
-use shinchaku_rules::why::{Incident, Watch};
+use shinchaku_rules::why::{Incident, Period, Watch};
 use shinchaku_shared::address;
 use shinchaku_shared::ids::{Cursor, Digest, PollId, SourceId, Stamp, TargetId};
 use shinchaku_shared::message::Kind;
@@ -182,6 +182,18 @@ impl Db {
     /// What `why` needs of these sources, or of all.
     pub(crate) async fn watches(&mut self, sources: Option<&[SourceId]>) -> Result<Vec<Watch>> {
         let (condition, values) = among("s.id", sources, values![]);
+        self.watches_where(&condition, values).await
+    }
+
+    /// Those that may not have been fully observed in the period. All others were.
+    pub(crate) async fn watches_in_doubt(&mut self, period: Period) -> Result<Vec<Watch>> {
+        let condition = "s.added <= $2 AND s.id IN (SELECT source FROM incidents WHERE ended >= $1
+             UNION SELECT id FROM targets WHERE next_poll < $2 OR interval_ms IS NULL
+             UNION SELECT id FROM sources WHERE paused IS NOT NULL)";
+        self.watches_where(condition, values![period.from, period.to]).await
+    }
+
+    async fn watches_where(&mut self, condition: &str, values: Vec<Value>) -> Result<Vec<Watch>> {
         let sql = format!(
             "SELECT s.id, coalesce(s.name, s.url), s.kind, s.added, s.paused, t.next_poll, t.interval_ms
              FROM sources s JOIN targets t ON t.id = s.id WHERE {condition} ORDER BY s.id"

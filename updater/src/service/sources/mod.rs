@@ -7,7 +7,7 @@ mod options;
 
 use std::collections::HashMap;
 
-use shinchaku_records::{Page, Source, SourceQuery};
+use shinchaku_records::{Page, Paging, Source, SourceQuery};
 use shinchaku_shared::address;
 use shinchaku_shared::ids::{SourceId, TargetId};
 
@@ -41,6 +41,13 @@ impl Updater {
             Some(text) => vec![find(&mut db, text).await?],
             None => db.sources_after(SourceId(window.start(false)), query.tag.as_deref(), window.reach()).await?,
         };
+        Ok(window.page(show(&mut db, rows).await?, |source| source.id.to_string()))
+    }
+
+    /// The sources with `part` in their name or URL.
+    pub(crate) async fn sources_with(&self, part: &str, tag: Option<&str>, paging: &Paging) -> Result<Page<Source>> {
+        let (window, mut db) = (Window::of(paging)?, self.store.read().await?);
+        let rows = db.sources_with(part, SourceId(window.start(false)), tag, window.reach()).await?;
         Ok(window.page(show(&mut db, rows).await?, |source| source.id.to_string()))
     }
 }

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use shinchaku_records::{Imported, Page, Paging, Source, SourceQuery};
+use shinchaku_records::{Imported, Page, Source, SourceQuery};
 
 use crate::Updater;
 use crate::service::{Error, Result};
@@ -32,9 +32,12 @@ pub(super) fn routes() -> Router<Updater> {
 }
 
 async fn list(State(updater): State<Updater>, mut frame: Frame) -> Result<Response> {
-    let Paging { after, limit } = frame.paging();
-    let query = SourceQuery { after, limit, tag: frame.query.get("tag"), find: frame.query.get("find") };
-    let found = frame.attempt(updater.sources(&query).await);
+    let (paging, tag) = (frame.paging(), frame.query.get("tag"));
+    let found = match frame.query.get("find") {
+        Some(part) => updater.sources_with(&part, tag.as_deref(), &paging).await,
+        None => updater.sources(&SourceQuery { after: paging.after, limit: paging.limit, tag, find: None }).await,
+    };
+    let found = frame.attempt(found);
     frame.render(&List { frame: &frame, found })
 }
 
