@@ -175,7 +175,7 @@ fn wire(visit: &Visit<'_>) -> Option<Response> {
     let (newest, at, apart) = if visit.now < burst { (4, visit.started, HOUR) } else { (16, burst, SECOND) };
     let items = (0..4).map(|back: u8| {
         let number = newest - usize::from(back);
-        (number, Time(at.0 - i64::from(back) * apart), format!("Storm bulletin no. {number}"))
+        (number, Time(at.0 - i64::from(back) * apart), format!("Штормовое предупреждение № {number}"))
     });
     Some(visit.rss("Tide Wire", items))
 }

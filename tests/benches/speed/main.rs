@@ -2,6 +2,7 @@
 //!
 //! It prints figures and judges none, but stops if a run stores the wrong number of entries.
 
+mod console;
 mod feeds;
 mod flight;
 mod meter;
@@ -10,7 +11,7 @@ mod rounds;
 mod scale;
 mod web;
 
-const PARTS: [&str; 5] = ["rounds", "growth", "idle", "flight", "million"];
+const PARTS: [&str; 6] = ["rounds", "growth", "idle", "flight", "console", "million"];
 
 #[tokio::main]
 async fn main() {
@@ -28,6 +29,7 @@ async fn main() {
             "growth" => rounds::growth().await,
             "idle" => scale::idle().await,
             "flight" => flight::flight().await,
+            "console" => console::console().await,
             _ => scale::million().await,
         }
     }

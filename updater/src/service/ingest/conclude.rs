@@ -109,7 +109,7 @@ pub(super) fn conclude(tx: &mut Tx, case: &mut Case<'_>, poll: &mut Poll, writes
     if let Some(gap) = poll.gap.filter(|gap| !gap.filled) {
         let (from, to) = (gap.from.plain(), gap.to.plain());
         let message = format!(
-            "entries published between {from} and {to} may have been missed: all that it held before had left it"
+            "entries published between {from} and {to} may have been missed: the list had turned over entirely"
         );
         writes.incidents.push(Incident::closed(tx.next_id(), source, State::Gap, gap.from, now, message));
     }

@@ -13,7 +13,6 @@ pub(in crate::web::console) struct Chart {
     pub most_items: u64,
     pub most_new: u64,
     pub from: Time,
-    pub to: Time,
 }
 
 /// Lengths are in percent of the chart.
@@ -37,7 +36,7 @@ impl Chart {
         polls.retain(|poll| poll.parent.is_none());
         polls.truncate(MOST_BARS);
         polls.reverse();
-        let (from, to) = (polls.first()?.at, polls.last()?.at);
+        let from = polls.first()?.at;
         let most_items = polls.iter().filter_map(|poll| poll.items).max().unwrap_or(0);
         let most_new = polls.iter().map(|poll| poll.new).max().unwrap_or(0);
         let step = 100.0 / polls.len().max(FEWEST_PLACES) as f32;
@@ -49,6 +48,6 @@ impl Chart {
             matched: percent(poll.matched, most_new),
             poll,
         });
-        Some(Chart { bars: bars.collect(), most_items, most_new, from, to })
+        Some(Chart { bars: bars.collect(), most_items, most_new, from })
     }
 }

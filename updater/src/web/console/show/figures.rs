@@ -1,8 +1,5 @@
 //! Numbers and times, for people.
 
-use std::time::Duration;
-
-use shinchaku_shared::duration;
 use shinchaku_shared::time::Time;
 
 pub(in crate::web::console) trait Count {
@@ -14,7 +11,7 @@ pub(in crate::web::console) trait Count {
     fn of(&self, one: &str, many: &str) -> String;
     /// As a number of bytes.
     fn size(&self) -> String;
-    /// As a number of seconds.
+    /// As a number of seconds, rounded down to one unit: `25 min`.
     fn span(&self) -> String;
 }
 
@@ -44,7 +41,12 @@ impl Count for u64 {
     }
 
     fn span(&self) -> String {
-        duration::show(Duration::from_secs(*self))
+        match self / 60 {
+            0 => format!("{self} s"),
+            minutes @ (..60 | 61..120) => format!("{minutes} min"),
+            minutes @ ..2880 => format!("{} h", minutes / 60),
+            minutes => format!("{} days", minutes / 1440),
+        }
     }
 }
 
@@ -68,9 +70,7 @@ impl Moment for Time {
 fn distance(time: Time, now: Time) -> String {
     let amount = match time.0.abs_diff(now.0) / 60_000 {
         0 => return if time > now { "within a minute" } else { "just now" }.into(),
-        minutes @ ..60 => format!("{minutes} min"),
-        minutes @ ..2880 => format!("{} h", minutes / 60),
-        minutes @ ..20_160 => format!("{} days", minutes / 1440),
+        minutes @ ..20_160 => (minutes * 60).span(),
         _ => return time.timestamp().strftime("%Y-%m-%d").to_string(),
     };
     if time > now { format!("in {amount}") } else { format!("{amount} ago") }
@@ -84,6 +84,7 @@ mod tests {
     fn large_numbers_are_grouped_or_cut() {
         assert_eq!([999, 1000, 1_002_003].map(|number: u64| number.grouped()), ["999", "1,000", "1,002,003"]);
         assert_eq!([999, 999_999, 1_002_003].map(|number: u64| number.brief()), ["999", "999k", "1M"]);
+        assert_eq!([1522, 3600, 5400, 90_000].map(|seconds: u64| seconds.span()), ["25 min", "1 h", "90 min", "25 h"]);
     }
 
     #[test]
