@@ -2,6 +2,7 @@
 
 import http.client
 import itertools
+import json
 import secrets
 
 from containers import docker, eventually, inspect
@@ -35,6 +36,42 @@ def it_builds_and_comes_up_with_no_settings(cluster, site, remote):
         "status shows the four workers",
         lambda: len({worker["role"] for worker in cluster.shinchaku("status")[0]["workers"] if worker["alive"]}) == 4,
     )
+
+
+def a_data_folder_is_moved_in(cluster, site, remote):
+    def once(script, feed):
+        return cluster.compose("run", "--rm", "-T", "updater", "sh", "-ec", script, feed=feed)
+
+    old = once(
+        """export SHINCHAKU_DATA_DIR=/tmp/old && unset SHINCHAKU_DATABASE_URL
+        shinchaku add inbox --kind push >&2 && shinchaku push inbox >&2
+        shinchaku entries --json >&2 && tar -c -C /tmp/old .""",
+        b'{"id": "moved", "title": "Moved"}',
+    )
+    entry = next(json.loads(line) for line in old.stderr.splitlines() if line.startswith(b"{"))
+    cluster.compose("stop", "updater")
+    once(
+        """mkdir /tmp/old && tar -x -C /tmp/old &&
+        shinchaku move-database --database-url sqlite:///tmp/old/shinchaku.db "$SHINCHAKU_DATABASE_URL" """,
+        old.stdout,
+    )
+    cluster.up()
+    assert cluster.shinchaku("entries") == [entry]
+
+
+def a_backup_is_restored(cluster, site, remote):
+    def postgres(command, feed):
+        return cluster.compose("exec", "-T", "postgres", *command.split(), feed=feed).stdout
+
+    entries = cluster.shinchaku("entries")
+    backup = postgres("pg_dump -U shinchaku --format custom", b"")
+    cluster.shinchaku("remove", "inbox")
+    assert cluster.shinchaku("entries") == []
+    cluster.compose("stop", "updater")
+    postgres("pg_restore -U shinchaku --clean --if-exists --single-transaction --dbname shinchaku", backup)
+    cluster.up()
+    assert cluster.shinchaku("entries") == entries
+    cluster.shinchaku("remove", "inbox")
 
 
 def a_source_added_with_exec_gives_entries(cluster, site, remote):
@@ -170,6 +207,8 @@ def a_fetcher_on_another_network_needs_only_two_urls(cluster, site, remote):
 
 CHECKS = [
     it_builds_and_comes_up_with_no_settings,
+    a_data_folder_is_moved_in,
+    a_backup_is_restored,
     a_source_added_with_exec_gives_entries,
     nothing_runs_as_root,
     only_the_updater_is_published_and_only_on_loopback,

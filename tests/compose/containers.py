@@ -16,8 +16,10 @@ PASSED_ON = {"PATH", "HOME", "XDG_RUNTIME_DIR", "CARGO_PROFILE"}
 
 
 def run(*command, env=None, feed="", check=True, timeout=PATIENCE):
+    """The output is bytes if `feed` is, and else text."""
+    text = isinstance(feed, str)
     done = subprocess.run(
-        command, cwd=TOP, env=env, input=feed, capture_output=True, text=True, timeout=timeout, check=False
+        command, cwd=TOP, env=env, input=feed, capture_output=True, text=text, timeout=timeout, check=False
     )
     assert not check or done.returncode == 0, f"{shlex.join(command)} failed:\n{done.stdout}{done.stderr}"
     return done
