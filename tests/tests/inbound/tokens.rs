@@ -101,6 +101,8 @@ async fn a_token_is_shown_once_and_works_until_it_is_revoked(way: Way) {
     }
     assert_eq!(shinchaku.record(&["token", "revoke", text(&made["id"])]).await, listed);
     assert_eq!(read().await.status, 401);
+    let next = shinchaku.record(&["token", "add", "--scope", "crawl"]).await;
+    assert_eq!([&made["id"], &next["id"]], ["1", "2"], "ids are short, and none is given twice");
     for wrong in [json!({"scope": "push"}), json!({"scope": "read", "source": "1"}), json!({"scope": "admin"})] {
         assert_eq!(Answer::to(shinchaku.request(Method::POST, "/api/v1/tokens").json(&wrong)).await.status, 400);
     }

@@ -39,9 +39,7 @@ impl Updater {
         if let Some(id) = source {
             tx.source(id).await?.ok_or_else(|| Error::not_found("the source has been removed"))?;
         }
-        let id = tx.next_id();
-        let token = Token { id: id.to_string(), name, scope: new.scope, source, created: tx.now, token: None };
-        tx.add_token(id, &token, hash(&secret)).await?;
+        let token = tx.add_token(name, new.scope, source, hash(&secret)).await?;
         tx.commit().await?;
         Ok(Token { token: Some(secret), ..token })
     }

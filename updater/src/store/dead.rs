@@ -24,7 +24,7 @@ impl Db {
 impl Tx {
     /// Gives the message its id, and stores it unless one with this key is stored.
     pub(crate) async fn park(&mut self, key: i64, message: DeadMessage, payload: Vec<u8>) -> Result<()> {
-        let id = self.next_id();
+        let id = self.next_serial("dead").await?;
         let row = values![id, key, Json(DeadMessage { id: id.to_string(), ..message }), payload];
         self.insert("dead", "id, key, record, payload", "ON CONFLICT DO NOTHING", vec![row]).await
     }

@@ -1,6 +1,7 @@
 //! Tokens with narrower rights than the admin's. Only a hash of each is kept.
 
-use shinchaku_records::Token;
+use shinchaku_records::{Scope, Token};
+use shinchaku_shared::ids::SourceId;
 
 use super::sql::{Row, Value, values};
 use super::{Db, Result, Tx};
@@ -33,10 +34,18 @@ impl Db {
 }
 
 impl Tx {
-    /// Stores the token under `id`, with `hash` in place of its secret.
-    pub(crate) async fn add_token(&mut self, id: i64, token: &Token, hash: Vec<u8>) -> Result<()> {
-        let row = values![id, token.name.clone(), token.scope, token.source, token.created, hash];
-        self.insert("tokens", &format!("{COLUMNS}, hash"), "", vec![row]).await
+    /// Stores a new token, with `hash` in place of its secret.
+    pub(crate) async fn add_token(
+        &mut self,
+        name: Option<String>,
+        scope: Scope,
+        source: Option<SourceId>,
+        hash: Vec<u8>,
+    ) -> Result<Token> {
+        let (id, created) = (self.next_serial("tokens").await?, self.now);
+        let row = values![id, name.clone(), scope, source, created, hash];
+        self.insert("tokens", &format!("{COLUMNS}, hash"), "", vec![row]).await?;
+        Ok(Token { id: id.to_string(), name, scope, source, created, token: None })
     }
 
     pub(crate) async fn delete_token(&mut self, id: i64) -> Result<Option<Token>> {
