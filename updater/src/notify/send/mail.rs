@@ -19,13 +19,21 @@ use crate::store::Letter;
 pub(in crate::notify) struct Account {
     host: String,
     port: u16,
-    /// Whether TLS begins with the connection, rather than by STARTTLS.
-    wrapped: bool,
-    /// `tls=none`.
-    unencrypted: bool,
+    encryption: Encryption,
     credentials: Option<Credentials>,
     from: Mailbox,
     to: Vec<Mailbox>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Encryption {
+    /// TLS begins with the connection.
+    Wrapped,
+    /// STARTTLS, or no mail.
+    Required,
+    /// STARTTLS if it is offered, which it must be for a password. None on loopback.
+    Usual,
+    None,
 }
 
 impl Account {
@@ -36,13 +44,19 @@ impl Account {
             let parsed = text.trim().parse::<Mailbox>().ok().filter(|_| !text.contains(char::is_control));
             parsed.ok_or_else(|| format!("{text:?} is not a mail address"))
         };
-        let (wrapped, mut unencrypted, mut from, mut to) = (url.scheme() == "smtps", false, None, Vec::new());
+        let (wrapped, mut from, mut to) = (url.scheme() == "smtps", None, Vec::new());
+        let mut encryption = if wrapped { Encryption::Wrapped } else { Encryption::Usual };
         for pair in url.query().unwrap_or_default().split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=').unwrap_or((pair, "")) {
                 ("from", value) => from = Some(mailbox(&decoded(value))?),
                 ("to", value) => to.extend(decoded(value).split(',').map(mailbox).collect::<Result<Vec<_>, _>>()?),
-                ("tls", "none") if !wrapped => unencrypted = true,
-                (name, _) => return Err(format!("{name:?} is not understood; give from, to, and for smtp: tls=none")),
+                ("tls", "none") if !wrapped => encryption = Encryption::None,
+                ("tls", "required") if !wrapped => encryption = Encryption::Required,
+                (name, _) => {
+                    return Err(format!(
+                        "{name:?} is not understood; give from, to, and for smtp: tls=required or tls=none"
+                    ));
+                }
             }
         }
         let from = from.filter(|_| !to.is_empty()).ok_or("end it with ?from=ADDRESS&to=ADDRESS")?;
@@ -56,7 +70,7 @@ impl Account {
             (false, None) => 25,
         };
         let (host, port) = (host.trim_matches(['[', ']']).to_owned(), url.port().unwrap_or(usual_port));
-        Ok(Account { host, port, wrapped, unencrypted, credentials, from, to })
+        Ok(Account { host, port, encryption, credentials, from, to })
     }
 
     /// Those of the server's addresses that pass the guard. Only these are connected to.
@@ -96,16 +110,17 @@ pub(super) async fn send(url: &Url, letter: &Letter, guard: &Guard) -> Result<()
     let message = account.message(letter).map_err(Undelivered::refused)?;
     let addresses = account.addresses(guard).await?;
     let (name, tls) = (ClientId::default(), || TlsParameters::new(account.host.clone()).map_err(failed));
-    let wrapper = account.wrapped.then(tls).transpose()?;
+    let wrapper = (account.encryption == Encryption::Wrapped).then(tls).transpose()?;
     let connecting = AsyncSmtpConnection::connect_tokio1(&addresses[..], None, &name, wrapper, None);
     let mut connection = connecting.await.map_err(failed)?;
     // Nothing listens in on loopback, and a server there rarely has a certificate that can be checked.
     let is_local = addresses.iter().all(|address| address.ip().is_loopback());
-    if !account.wrapped && !account.unencrypted && !is_local {
+    let is_required = account.encryption == Encryption::Required;
+    if is_required || (account.encryption == Encryption::Usual && !is_local) {
         if connection.can_starttls() {
             connection.starttls(tls()?, &name).await.map_err(failed)?;
-        } else if account.credentials.is_some() {
-            let cause = "the mail server offers no STARTTLS, so it gets no password; use smtps://, or add tls=none";
+        } else if is_required || account.credentials.is_some() {
+            let cause = "the mail server offers no STARTTLS, so nothing is sent; use smtps://, or else tls=none";
             return Err(Undelivered::unreached(cause));
         }
     }

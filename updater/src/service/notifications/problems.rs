@@ -1,6 +1,6 @@
 //! Telling of a problem once when it begins, and once when it is over.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use shinchaku_records::{Event, Problem, State, Topic};
 use shinchaku_rules::why::{Incident, action};
@@ -92,7 +92,7 @@ pub(super) async fn owe(tx: &mut Tx, notifications: &[NotificationRow], mut sign
         return Ok(false);
     }
     let sources: HashMap<_, _> = tx.sources(signs.iter().map(|sign| sign.source).collect::<Vec<_>>()).await?;
-    let mut owed = false;
+    let (mut owed, mut recovered) = (false, HashSet::new());
     for sign in &signs {
         let Some(source) = sources.get(&sign.source) else { continue };
         for notification in notifications {
@@ -107,8 +107,8 @@ pub(super) async fn owe(tx: &mut Tx, notifications: &[NotificationRow], mut sign
                 }
                 None if alarms.remove(&alarm).is_some() => {
                     tx.clear_alarm(&alarm).await?;
-                    // What a gap has missed stays missed, so there is no recovery to tell of.
-                    sign.trouble != Trouble::Gap
+                    // One poll may end both a source's blindness and its gaps, and that is one recovery.
+                    recovered.insert((alarm.source, notification.id))
                 }
                 _ => false,
             };
@@ -126,8 +126,11 @@ fn notice(sign: &Sign, source: &SourceRow, now: Time) -> Notice<'static> {
     let (is_ours, name) = (sign.trouble.is_ours(), source.label());
     let label = (!is_ours).then(|| SourceLabel::from(source));
     let Some(incident) = &sign.incident else {
-        let message =
-            if is_ours { "The fault on our side is over: polls succeed again." } else { "It can be read again." };
+        let message = match sign.trouble {
+            Trouble::Network | Trouble::Lost => "The fault on our side is over: polls succeed again.",
+            Trouble::Blind => "It can be read again.",
+            Trouble::Gap => "Polls keep up with it again. What was published during the gap may still be missing.",
+        };
         return Notice { source: label, message: Some(message.into()), ..Notice::new(Topic::Recovered, now) };
     };
     let message = match sign.trouble {
