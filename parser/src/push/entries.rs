@@ -1,6 +1,9 @@
 //! Entries as JSON: one, a list, or one a line.
 
+use std::sync::LazyLock;
+
 use jiff::tz::TimeZone;
+use regex::Regex;
 use serde_json::{Map, Value};
 use shinchaku_shared::message::{Enclosure, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
@@ -16,6 +19,10 @@ use crate::{Input, date, link};
 const JSON_NESTING: usize = 128;
 /// Fields that are ours to set. They are passed over, so that what `entries --json` prints can be pushed.
 const OURS: [&str; 6] = ["cursor", "source", "first_seen", "revision", "initial", "matched"];
+/// From 2^53 on, a number with a point may have lost digits.
+const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
+/// A terminal's colour code, as in the output of a build.
+static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
 
 /// `None` if the text is a JSON Feed.
 pub(super) fn read(input: Input<'_>, text: &str, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
@@ -92,15 +99,21 @@ fn draft(entry: Value, base: Option<&Url>, zone: &TimeZone, warnings: &mut Warni
 /// `None` for null and for blank text.
 fn text(value: Value) -> Result<Option<String>, String> {
     match value {
-        Value::String(text) => Ok(Some(text).filter(|text| !text.trim().is_empty())),
+        Value::String(text) => {
+            Ok(Some(COLOUR.replace_all(&text, "").into_owned()).filter(|text| !text.trim().is_empty()))
+        }
         Value::Null => Ok(None),
         other => Err(wrong("a string", &other)),
     }
 }
 
-/// As [`text`], but a whole number will do.
+/// As [`text`], but a whole number will do, also as `12.0`.
 fn scalar(value: Value) -> Result<Option<String>, String> {
-    if value.is_i64() || value.is_u64() { Ok(Some(value.to_string())) } else { text(value) }
+    match value.as_f64() {
+        _ if value.is_i64() || value.is_u64() => Ok(Some(value.to_string())),
+        Some(number) if number.fract() == 0.0 && number.abs() < EXACT_BELOW => Ok(Some(number.to_string())),
+        _ => text(value),
+    }
 }
 
 fn address(value: Value, base: Option<&Url>) -> Result<Option<String>, String> {

@@ -19,7 +19,10 @@ fn pattern(text: &str) -> Regex {
 
 /// An optional envelope line, then headers up to one that only mail has.
 static START: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)^(?:From .*\n)?(?:[a-z][\w.-]*[ \t]*:.*\n(?:[ \t].*\n)*)*(?:from|subject|message-id)[ \t]*:")
+    let line = r"[^\r\n]*(?:\r*\n|\r)";
+    pattern(&format!(
+        r"(?i-u)^(?:From {line})?(?:[a-z][\w.-]*[ \t]*:{line}(?:[ \t]{line})*)*(?:from|to|subject|message-id)[ \t]*:"
+    ))
 });
 /// The envelope line that begins a further message of an mbox.
 static NEXT_MESSAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u)\n\r?\nFrom \S+ .*\d:\d\d.* \d{4}.*\n[\w-]+:"));

@@ -57,6 +57,17 @@ fn a_bad_entry_refuses_the_batch_and_is_named_with_its_field() {
 }
 
 #[test]
+fn whole_numbers_may_have_a_point_and_colour_codes_are_left_out() {
+    let entry = r#"{"id": 7.0, "title": "\u001b[1;32mpassed\u001b[0m", "enclosures": {"url": "https://a.example/", "length": 12.0}}"#;
+    let item = push(entry).unwrap().items.remove(0);
+    assert_eq!(
+        (item.id.as_deref(), item.title.as_deref(), item.enclosures[0].length),
+        (Some("7"), Some("passed"), Some(12))
+    );
+    assert!(push(r#"{"id": 7.5}"#).is_err() && push(r#"{"id": 1e30}"#).is_err());
+}
+
+#[test]
 fn a_misspelt_field_is_pointed_out() {
     assert!(push(r#"{"title": "a", "url": "https://example.com/"}"#).unwrap().warnings[0].contains("\"url\""));
 }
@@ -109,6 +120,8 @@ fn each_message_of_a_mailbox_is_an_entry() {
 fn what_is_empty_unknown_or_nested_too_deep_is_refused_with_its_cause() {
     assert!(push(" \n").unwrap_err().message.contains("empty"));
     assert!(push("title,link\na,b").unwrap_err().message.contains("not JSON"));
+    let fenced = push("```json\n{\"content\": \"<p>a</p>\"}\n```").unwrap_err().message;
+    assert!(fenced.contains("not JSON") && fenced.ends_with("it begins \"```json\""), "{fenced}");
     assert_eq!(push("[".repeat(100_000)).unwrap_err().reason, Reason::TooLarge);
     assert_eq!(
         push("Subject: a\nContent-Type: message/rfc822\n\n".repeat(100_000)).unwrap_err().reason,
@@ -119,7 +132,11 @@ fn what_is_empty_unknown_or_nested_too_deep_is_refused_with_its_cause() {
 #[test]
 fn mail_is_the_same_with_any_line_ending() {
     for ending in ["\n", "\r\n", "\r"] {
-        let item = push("From: Desk <a@example.com>\nSubject: a\n\nb\n".replace('\n', ending)).unwrap().items.remove(0);
+        let item =
+            push("Received: by mx;\n later\nFrom: Desk <a@example.com>\nSubject: a\n\nb\n".replace('\n', ending))
+                .unwrap()
+                .items
+                .remove(0);
         assert_eq!((item.authors, item.content.as_deref()), (vec!["Desk".to_owned()], Some("<p>b</p>")));
     }
 }
