@@ -6,6 +6,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use reqwest::Method;
 use serde_json::{Value, json};
 use shinchaku_tests::{Answer, Item, Page, Role, Shinchaku, Site, Way, both_ways, eventually, eventually_some};
+use sqlx::{Connection, SqliteConnection};
 
 use crate::{edit, items, output_feed, text, titles};
 
@@ -122,6 +123,26 @@ async fn a_hub_pushes_signed_entries_and_polling_goes_on_more_slowly(way: Way) {
     assert_eq!(asked.publish(Page::text("ping")).await, 202);
     eventually("what cannot be read leads to a poll", async || titles(&shinchaku).await.len() == 8).await;
     assert_eq!(hub.log().len(), 1);
+}
+
+#[tokio::test]
+async fn entries_that_a_hub_has_pushed_count_towards_the_window() {
+    let (shinchaku, site, hub) = (reachable(Way::OneProcess).await, Site::new(), hub());
+    let id = watch(&shinchaku, &site, naming(&hub.url("/hub"), news(0..6))).await;
+    let asked = asked(&shinchaku, &hub, 0).await;
+    asked.confirm("86400").await;
+    let an_hour_passes = "UPDATE targets SET state = json_set(state,
+        '$.history.read', unixepoch() - 3600, '$.history.active', unixepoch() - 3600)";
+    let database = format!("sqlite://{}", shinchaku.path("database/shinchaku.db").display());
+    sqlx::raw_sql(an_hour_passes).execute(&mut SqliteConnection::connect(&database).await.unwrap()).await.unwrap();
+    asked.publish(news(6..10)).await;
+    site.put("/feed", naming(&hub.url("/hub"), news(4..10)));
+    assert_eq!(shinchaku.record(&["poll", &id]).await["new"], 0);
+
+    // At four entries an hour, six last for an hour and a half.
+    let source = source(&shinchaku, &id).await;
+    let [window, interval] = ["window_seconds", "interval_seconds"].map(|field| source[field].as_u64().unwrap_or(0));
+    assert!((5400..5600).contains(&window) && interval <= window / 3, "{source}");
 }
 
 async fn a_lease_is_renewed_and_a_paused_or_removed_source_unsubscribes(way: Way) {

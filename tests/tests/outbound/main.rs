@@ -1,0 +1,10 @@
+//! What leaves Shinchaku: notifications, events and output feeds.
+
+mod channels;
+mod events;
+mod feeds;
+mod mail;
+mod outbox;
+mod problems;
+mod scene;
+mod webhooks;
