@@ -38,6 +38,17 @@ pub(crate) struct Handback {
 impl Updater {
     /// Leases the jobs that wait for an outside crawler, and then the external sources that are due.
     pub(crate) async fn lease_outside(&self, quota: &LeaseQuota) -> Result<Page<Lease>> {
+        loop {
+            // A crawler stops at an empty list, so paused hosts at the head must not hide what is due behind them.
+            let (page, put_aside) = self.lease_next(quota).await?;
+            if !page.items.is_empty() || !page.more || put_aside == 0 {
+                return Ok(page);
+            }
+        }
+    }
+
+    /// The leases among the next jobs, and how many of those jobs were put off or refused instead.
+    async fn lease_next(&self, quota: &LeaseQuota) -> Result<(Page<Lease>, usize)> {
         let window = Window::new(None, quota.limit)?;
         let mut tx = self.store.write().await?;
         let (now, outside) = (tx.now, || vec![String::new()]);
@@ -65,6 +76,7 @@ impl Updater {
             target.reschedule(Some(*until));
             later.push(target);
         }
+        let postponed = later.len();
         tx.put_targets(later).await?;
 
         let deadline = now + self.settings().lease;
@@ -72,9 +84,9 @@ impl Updater {
         let jobs = self.hand_out(&mut tx, rows, &targets).await?;
         let arrivals = reports(&mut tx, &refused, |row| kept_away(pauses.get(&row.id).copied().unwrap_or(now))).await?;
         let ingested = self.ingest_in(&mut tx, &arrivals).await?;
-        self.commit_ingested(tx, ingested).await?;
+        let ended = self.commit_ingested(tx, ingested).await?.len();
         let leases = jobs.iter().filter_map(|job| Some(lease(job, targets.get(&job.ticket.target)?))).collect();
-        Ok(Page { more, ..window.page(leases, |lease| lease.expires.0.to_string()) })
+        Ok((Page { more, ..window.page(leases, |lease| lease.expires.0.to_string()) }, postponed + ended))
     }
 
     /// Ends a leased job with what the crawler got, and returns its record. It is safe to repeat, and to be late.
