@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 /// Declares an enum whose variants have fixed names in JSON, in the database and on the command line.
 #[macro_export]
 macro_rules! words {
-    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {
+    // As a `literal` the word would be opaque to utoipa, which would describe the variants by their Rust names.
+    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt,)+ }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
         $visibility enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant,)+ }
