@@ -72,8 +72,9 @@ fn hub() -> Site {
     hub
 }
 
+/// The newest first: without dates, an entry that outlasts those above it counts as pinned.
 fn news(numbers: std::ops::Range<usize>) -> Page {
-    Page::atom(&Item::several("news", numbers))
+    Page::atom(&Item::several("news", numbers.rev()))
 }
 
 /// A feed that names a hub, and `/topic` as itself.
