@@ -187,9 +187,8 @@ impl Db {
 
     /// Those that may not have been fully observed in the period. All others were.
     pub(crate) async fn watches_in_doubt(&mut self, period: Period) -> Result<Vec<Watch>> {
-        let condition = "s.added <= $2 AND s.id IN (SELECT source FROM incidents WHERE ended >= $1
-             UNION SELECT id FROM targets WHERE next_poll < $2 OR interval_ms IS NULL
-             UNION SELECT id FROM sources WHERE paused IS NOT NULL)";
+        let condition = "s.added <= $2 AND (s.paused IS NOT NULL OR t.next_poll < $2 OR t.interval_ms IS NULL
+             OR s.id IN (SELECT source FROM incidents WHERE ended >= $1))";
         self.watches_where(condition, values![period.from, period.to]).await
     }
 
