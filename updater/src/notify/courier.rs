@@ -13,14 +13,18 @@ use shinchaku_shared::time::Time;
 use shinchaku_shared::worker::Stage;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
 use super::retry::{self, FIRST_WAIT};
 use super::send::{Undelivered, send};
-use crate::store::{Letter, NotificationRow, Result, Store, StoreError, Tx};
+use crate::store::{Letter, NotificationRow, Owed, Result, Store, StoreError, Tx};
 
 const LEASE: Duration = Duration::from_secs(6);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
+/// A transaction waits its turn behind those that store entries, so one for each letter would fall behind them for
+/// good. Up to so many letters go out between two, or as many as are begun within the time.
+const RUN_LETTERS: usize = 32;
+const RUN_TIME: Duration = Duration::from_millis(500);
 /// How long an attempt in hand may go on after the shutdown.
 const PARTING: Duration = Duration::from_secs(3);
 /// A command gives up on a recipient after so many refusals in a row, or when it is told to wait longer than this.
@@ -128,17 +132,20 @@ impl Courier {
                     (answers && failures < COMMAND_REFUSALS && rest <= COMMAND_WAIT).then_some(time)
                 }
             };
-            let next = match due_by {
-                Some(time) => tx.next_owed(id, time).await?,
-                None => None,
+            // The first success after an outage may make earlier letters due.
+            let limit = if notification.failures > 0 { 1 } else { RUN_LETTERS };
+            let mut letters = match due_by {
+                Some(time) => tx.next_owed(id, time, limit).await?,
+                None => Vec::new(),
             };
-            let Some(owed) = next else {
+            if letters.is_empty() {
                 let until = if rest.is_zero() { Time(0) } else { tx.now + rest };
                 tx.release_notification(id, self.holder, until).await?;
                 return tx.commit().await.map(|()| failure.is_none());
-            };
+            }
             tx.commit().await?;
-            failure = self.attempt(&notification, &owed.letter, rest).await.err();
+            let delivered;
+            (delivered, failure) = self.send_run(&notification, &letters, rest).await;
             failures = if failure.is_some() { failures + 1 } else { 0 };
             let is_told = matches!(pass, Pass::Running) && notification.failures > 0;
             if let Some(failure) = failure.as_ref().filter(|_| failures == 1 && !is_told) {
@@ -147,13 +154,35 @@ impl Courier {
             tx = self.store.write().await?;
             let is_ours = self.hold(&mut tx, id).await?;
             // A success counts even if the lease has passed to another, who then need not send the letter again.
-            if is_ours || failure.is_none() {
+            for owed in letters.drain(..delivered) {
+                retry::record(&mut tx, &mut notification, owed, None).await?;
+            }
+            if let Some(owed) = letters.into_iter().next().filter(|_| is_ours && failure.is_some()) {
                 retry::record(&mut tx, &mut notification, owed, failure.as_ref()).await?;
             }
             if !is_ours {
                 return tx.commit().await.map(|()| failure.is_none());
             }
         }
+    }
+
+    /// Sends letters in order. Returns how many were delivered, and the failure of the next if that ended the run.
+    async fn send_run(
+        &self,
+        notification: &NotificationRow,
+        letters: &[Owed],
+        rest: Duration,
+    ) -> (usize, Option<Undelivered>) {
+        let (began, was_stopping) = (Instant::now(), self.stage.shutdown.is_cancelled());
+        for (delivered, owed) in letters.iter().enumerate() {
+            if delivered > 0 && (began.elapsed() > RUN_TIME || self.stage.shutdown.is_cancelled() != was_stopping) {
+                return (delivered, None);
+            }
+            if let Err(failure) = self.attempt(notification, &owed.letter, rest).await {
+                return (delivered, Some(failure));
+            }
+        }
+        (letters.len(), None)
     }
 
     async fn hold(&self, tx: &mut Tx, id: i64) -> Result<bool> {

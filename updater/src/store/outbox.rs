@@ -65,9 +65,9 @@ impl Db {
         Ok(self.all(sql, values![], read).await?.into_iter().flatten().collect())
     }
 
-    /// The message that has been due for longest, of those that are due by `time`.
-    pub(crate) async fn next_owed(&mut self, notification: i64, time: Time) -> Result<Option<Owed>> {
-        Ok(self.owed("due_at <= $2 ORDER BY due_at, id LIMIT 1", notification, time).await?.pop())
+    /// The messages that have been due for longest, of those that are due by `time`.
+    pub(crate) async fn next_owed(&mut self, notification: i64, time: Time, limit: usize) -> Result<Vec<Owed>> {
+        self.owed(&format!("due_at <= $2 ORDER BY due_at, id LIMIT {limit}"), notification, time).await
     }
 
     /// The oldest of the messages that have been owed since `time` or longer.
