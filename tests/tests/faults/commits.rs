@@ -1,8 +1,10 @@
 //! Nothing runs ahead of the commit: neither an acknowledgement nor the cache.
 
-use shinchaku_tests::{Role, Shinchaku, Site, Way, both_ways, eventually};
+use shinchaku_shared::message::Job;
+use shinchaku_shared::queue::Queue;
+use shinchaku_tests::{Role, Shinchaku, Site, Way, both_ways, eventually, in_time};
 
-use crate::rig::{Database, ask_for_polls, parked, poll_of, publish, stored, text, until_stored};
+use crate::rig::{Database, ask_for_polls, import, parked, poll_of, publish, stored, text, until_stored};
 
 both_ways!(a_commit_that_failed_hides_nothing_behind_a_304, a_restored_backup_hides_nothing_behind_a_304);
 
@@ -26,6 +28,30 @@ async fn an_entry_that_has_left_its_feed_outlives_an_updater_that_dies_before_th
     shinchaku.up().await;
     until_stored(&shinchaku, 2).await;
     assert_eq!(stored(&shinchaku).await, ["first", "fleeting"]);
+}
+
+#[tokio::test]
+#[ignore = "needs RabbitMQ, Redis and PostgreSQL"]
+async fn a_job_that_is_fetched_twice_stores_what_either_fetch_saw() {
+    let (site, shinchaku) = (Site::new(), Shinchaku::new(Way::Cluster).await);
+    for role in [Role::Updater, Role::Broker] {
+        shinchaku.add(role).await;
+    }
+    import(&shinchaku, &[publish(&site, "/feed", &["first"])]).await;
+    let connect = || Queue::connect(&shinchaku.slot().amqp_url, "test").unwrap();
+    let (taker, sender) = (connect(), connect());
+    let mut jobs = taker.inbox::<Job>(1);
+    let (job, ack) = in_time("the job comes", jobs.next()).await;
+    ack.release().await;
+    taker.close().await;
+    shinchaku.up().await;
+    until_stored(&shinchaku, 1).await;
+
+    publish(&site, "/feed", &["second", "first"]);
+    sender.send(&job).await.unwrap();
+    until_stored(&shinchaku, 2).await;
+    let log = shinchaku.records(&["log"]).await;
+    assert_eq!(log.iter().map(|poll| poll["new"].as_u64()).collect::<Vec<_>>(), [Some(1); 2], "{log:#?}");
 }
 
 /// Polls until the answer shows that the cache has the feed as it is now.

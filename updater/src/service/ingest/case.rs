@@ -35,7 +35,7 @@ pub(super) enum Turn {
     Stale,
     /// A later job of the target has been reported already.
     Overtaken,
-    /// Its job has ended without it.
+    /// Its job has ended without it, or with another fetch.
     Late,
     Push {
         private: bool,
@@ -114,7 +114,13 @@ fn turn(case: &Case<'_>, origin: Origin) -> Option<Turn> {
         return Some(Turn::Push { private });
     }
     let Some(job) = &case.job else {
-        let is_repeat = case.related.as_ref().is_some_and(|row| !row.notes.awaits_report);
+        // A job that is delivered twice is fetched twice, and the site may have answered differently.
+        let is_repeat = case.related.as_ref().is_some_and(|row| {
+            let (poll, fetch) = (&row.poll, &case.report.fetch);
+            let fetcher = poll.fetcher.as_deref().unwrap_or_default();
+            !row.notes.awaits_report
+                && (poll.at, poll.bytes, fetcher) == (fetch.at, fetch.bytes, fetch.fetcher.as_str())
+        });
         return (case.reading().is_some() && !is_repeat).then_some(Turn::Late);
     };
     // A job that was handed back is leased again under its id. The deadline tells its leases apart.

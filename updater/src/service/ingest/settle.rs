@@ -35,7 +35,7 @@ pub(super) async fn settle(
             None
         }
         (Some(job), _) => Some(end_job(tx, settings, &mut case, &job, writes).await?),
-        (None, _) if case.turn == Turn::Late => late(&mut case),
+        (None, _) if case.turn == Turn::Late => late(tx, &mut case),
         (None, _) => {
             let poll = record::record(&case, PollId(tx.next_id()));
             if case.source.kind == Kind::Push {
@@ -66,12 +66,17 @@ fn hand_back(case: &mut Case<'_>, job: JobRow, until: Time, writes: &mut Writes<
     }
 }
 
-/// A late report adds its new entries to the record of its job, which goes on reading `failed`.
-fn late(case: &mut Case<'_>) -> Option<PollRow> {
+/// A late report adds its new entries to the record of its job, which goes on reading `failed`. If that is
+/// the record of another fetch, they get one of their own.
+fn late(tx: &mut Tx, case: &mut Case<'_>) -> Option<PollRow> {
     let own = record::record(case, case.report.ticket.poll);
     let Some(mut row) = case.related.take() else {
         return (own.new > 0).then(|| PollRow { poll: own, notes: PollNotes::default() });
     };
+    if !row.notes.awaits_report {
+        let record = || record::record(case, PollId(tx.next_id()));
+        return (own.new > 0).then(record).map(|poll| PollRow { poll, notes: PollNotes::default() });
+    }
     (row.poll.new, row.poll.matched, row.notes.awaits_report) = (own.new, own.matched, false);
     row.poll.warnings.push(format!("its document was read later, and held {} new entries", own.new));
     Some(row)
