@@ -111,3 +111,17 @@ async fn connections_to_postgresql_that_go_silent_while_in_use_are_replaced() {
     let answers = async || Answer::to(shinchaku.request(Method::GET, "/api/v1/entries")).await.status == 200;
     eventually("the API answers again", answers).await;
 }
+
+#[tokio::test]
+#[ignore = "needs RabbitMQ, Redis and PostgreSQL"]
+async fn a_job_that_is_leased_after_the_broker_gave_up_does_not_wait_for_its_lease_to_run_out() {
+    let (site, shinchaku) = (Site::new(), Shinchaku::new(Way::Cluster).await);
+    shinchaku.add(Role::Updater).await;
+    import(&shinchaku, &[publish(&site, "/feed", &["first"])]).await;
+    let mut database = Database::of(&shinchaku).await;
+    database.run("BEGIN; LOCK TABLE jobs IN SHARE MODE").await;
+    shinchaku.up().await;
+    eventually("the broker gives up", async || shinchaku.logs().contains("no updater answers")).await;
+    database.run("ROLLBACK").await;
+    until_stored(&shinchaku, 1).await;
+}

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use shinchaku_shared::message::{Job, LeaseReply, LeaseRequest};
+use shinchaku_shared::message::{Fetch, Finding, Job, LeaseReply, LeaseRequest, Report};
 use shinchaku_shared::queue::Replier;
 use shinchaku_shared::time::Time;
 use tokio::time::timeout;
 
+use crate::service::ingest::Arrival;
 use crate::service::{Mode, Result, Updater};
 
 impl Updater {
@@ -29,7 +30,22 @@ impl Updater {
         if jobs.is_none() {
             self.pause(request.wait).await;
         }
-        replier.reply(&LeaseReply { jobs: jobs.unwrap_or_default() }).await;
+        match jobs {
+            // The database was slower than the broker's patience.
+            Some(jobs) if !jobs.is_empty() && self.mode == Mode::Cluster && !replier.is_awaited() => {
+                self.take_back(jobs).await;
+            }
+            jobs => replier.reply(&LeaseReply { jobs: jobs.unwrap_or_default() }).await,
+        }
+    }
+
+    /// Ends leases that nobody will hear of, which would else have to run out.
+    async fn take_back(&self, jobs: Vec<Job>) {
+        let (fetch, finding) =
+            (Fetch { at: Time::now(), ..Fetch::default() }, Finding::HandedBack { wait: Duration::ZERO });
+        let report = |job: Job| Report { ticket: job.ticket, fetch: fetch.clone(), finding: finding.clone() };
+        let arrivals: Vec<Arrival> = jobs.into_iter().map(report).map(Arrival::polled).collect();
+        self.persist("taking back jobs", || self.ingest(&arrivals)).await;
     }
 
     /// Holds the request until there are jobs, or its wait is over.
