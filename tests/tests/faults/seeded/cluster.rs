@@ -14,7 +14,7 @@ use tokio::time::sleep;
 
 use super::audience::try_call;
 use super::run::Run;
-use crate::rig::Doubler;
+use crate::rig::{Database, Doubler};
 
 const OF_EACH: usize = 2;
 /// How often a fault that takes no time is repeated.
@@ -36,6 +36,11 @@ impl Fault {
         let others = [Fault::Terminate, Fault::PurgeQueues, Fault::FlushCache, Fault::Silence, Fault::DeliverTwice];
         let crashes = ["rabbitmq", "redis", "postgres"].map(Fault::Crash);
         Role::ALL.iter().copied().map(Fault::Kill).chain(crashes).chain(others).collect()
+    }
+
+    /// Whether a document that a site has sent may be lost, so that its feed must be polled again.
+    fn may_lose_a_document(self) -> bool {
+        matches!(self, Fault::Kill(Role::Fetcher) | Fault::Crash("rabbitmq") | Fault::PurgeQueues | Fault::Silence)
     }
 }
 
@@ -68,10 +73,18 @@ impl Cluster {
 
     /// Breaks something, and returns when the cluster works again. Only a worker that was ended on purpose is replaced.
     pub(super) async fn suffer(&self, fault: Fault, rng: &mut Rng) {
-        let shinchaku = &self.run.shinchaku;
         self.run.say(fault);
+        let suffering = self.break_and_recover(fault, rng);
+        if fault.may_lose_a_document() { suffering.await } else { self.run.without_second_chances(suffering).await }
+    }
+
+    async fn break_and_recover(&self, fault: Fault, rng: &mut Rng) {
+        let shinchaku = &self.run.shinchaku;
         match fault {
             Fault::Kill(role) => {
+                if role == Role::Updater {
+                    self.kill_before_a_commit(rng).await;
+                }
                 for _ in 0..AGAIN {
                     super::a_moment(rng).await;
                     let mut victims = shinchaku.running(role);
@@ -120,6 +133,20 @@ impl Cluster {
             self.until_all_are_well().await;
         }
         self.run.until_flowing().await;
+    }
+
+    /// A kill at a random moment seldom finds new entries in an open transaction, so the table is held until one has.
+    async fn kill_before_a_commit(&self, rng: &mut Rng) {
+        let shinchaku = &self.run.shinchaku;
+        let mut database = Database::of(shinchaku).await;
+        database.run("BEGIN; LOCK TABLE entries IN SHARE MODE").await;
+        database.until_waiting(1).await;
+        super::a_moment(rng).await;
+        shinchaku.kill(Role::Updater);
+        database.run("ROLLBACK").await;
+        for _ in 0..OF_EACH {
+            shinchaku.add(Role::Updater).await;
+        }
     }
 
     /// Workers take messages as they come, so the parsers are held up until some wait.

@@ -1,5 +1,6 @@
 //! Feeds that keep publishing.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use shinchaku_tests::{Item, Page, Site};
@@ -7,37 +8,66 @@ use shinchaku_tests::{Item, Page, Site};
 pub(super) const FEEDS: usize = 500;
 const HOSTS: usize = 50;
 
-/// Each feed starts with one entry, and keeps all that it publishes.
+/// Each feed starts with entry 0, which it keeps for good.
 pub(super) struct Press {
     pub(super) urls: Vec<String>,
-    /// How many entries each feed has.
-    lengths: Arc<Mutex<Vec<usize>>>,
+    state: Arc<Mutex<State>>,
     _sites: Vec<Site>,
+}
+
+struct State {
+    /// For each feed, the numbers of the other entries that it shows.
+    windows: Vec<Range<usize>>,
+    is_fleeting: bool,
+}
+
+impl State {
+    fn show(&mut self, feed: usize) -> Range<usize> {
+        let window = self.windows[feed].clone();
+        if self.is_fleeting {
+            self.windows[feed].start = window.end;
+        }
+        window
+    }
 }
 
 impl Press {
     pub(super) fn new() -> Press {
         let sites: Vec<Site> = (1..=HOSTS as u16).map(Site::on_host).collect();
-        let lengths = Arc::new(Mutex::new(vec![1; FEEDS]));
+        let state = Arc::new(Mutex::new(State { windows: vec![1..1; FEEDS], is_fleeting: false }));
         let serve = |feed: usize| {
-            let lengths = lengths.clone();
+            let state = state.clone();
             sites[feed % HOSTS].handle(&format!("/{feed}"), move |_| {
-                let length = lengths.lock().unwrap()[feed];
-                let items = Item::several(&format!("feed{feed}"), (0..length).rev());
+                let window = state.lock().unwrap().show(feed);
+                let items = Item::several(&format!("feed{feed}"), window.rev().chain([0]));
                 // Without an ETag, the hash of the body is what saves the work.
                 if feed.is_multiple_of(3) { Page::atom(&items) } else { Page::rss(&items).tagged() }
             })
         };
-        Press { urls: (0..FEEDS).map(serve).collect(), lengths, _sites: sites }
+        Press { urls: (0..FEEDS).map(serve).collect(), state, _sites: sites }
     }
 
     pub(super) fn publish(&self, feed: usize) {
-        self.lengths.lock().unwrap()[feed] += 1;
+        self.state.lock().unwrap().windows[feed].end += 1;
+    }
+
+    /// While this is on, an entry leaves its feed once it has been sent, so no later poll makes up for a lost message.
+    pub(super) fn set_fleeting(&self, on: bool) {
+        self.state.lock().unwrap().is_fleeting = on;
     }
 
     /// The ids of all entries so far, from each feed's `first` on.
     pub(super) fn published(&self, first: usize) -> Vec<String> {
-        let ids = |(feed, length): (usize, &usize)| (first..*length).map(move |number| format!("feed{feed}-{number}"));
-        self.lengths.lock().unwrap().iter().enumerate().flat_map(ids).collect()
+        self.ids(|window| first..window.end)
+    }
+
+    /// The ids of the entries that have left their feeds.
+    pub(super) fn withdrawn(&self) -> Vec<String> {
+        self.ids(|window| 1..window.start)
+    }
+
+    fn ids(&self, numbers: impl Fn(&Range<usize>) -> Range<usize>) -> Vec<String> {
+        let ids = |(feed, window)| numbers(window).map(move |number| format!("feed{feed}-{number}"));
+        self.state.lock().unwrap().windows.iter().enumerate().flat_map(ids).collect()
     }
 }

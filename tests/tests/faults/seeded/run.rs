@@ -60,11 +60,33 @@ impl Run {
                 sleep(POLL_EVERY).await;
             }
         };
+        let until_read = async {
+            tokio::join!(publishing, story);
+            arrival("the reader", &self.press.published(0), || self.reader.seen()).await;
+        };
+        let whole = async {
+            tokio::select! {
+                () = until_read => {}
+                () = polling => {}
+            }
+            self.say(format_args!("all is read, and {} entries are notified", self.webhook.told().len()));
+            self.check().await;
+        };
         tokio::select! {
-            () = async { tokio::join!(publishing, story); self.check().await } => {}
+            () = whole => {}
             () = self.reader.follow(&self.shinchaku) => {}
-            () = polling => {}
         }
+    }
+
+    /// Shows each entry only once while `fault` runs, and requires that all of those reach the reader.
+    pub(super) async fn without_second_chances(&self, fault: impl Future<Output = ()>) {
+        self.press.set_fleeting(true);
+        fault.await;
+        self.press.set_fleeting(false);
+        arrival("of the entries that have left their feeds, the reader", &self.press.withdrawn(), || {
+            self.reader.seen()
+        })
+        .await;
     }
 
     /// Waits until an entry that is published from now on has come all the way to the reader.
@@ -75,7 +97,6 @@ impl Run {
 
     async fn check(&self) {
         let (all, news) = (self.press.published(0), self.press.published(1));
-        arrival("the reader", &all, || self.reader.seen()).await;
         arrival("the webhook", &news, || self.webhook.told()).await;
         let is_settled = async || self.shinchaku.get("/api/v1/notifications").await["items"][0]["owed"] == 0;
         eventually("no notification is owed", is_settled).await;
