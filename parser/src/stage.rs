@@ -100,10 +100,20 @@ fn read(document: &Document, settings: &Settings) -> Result<Reading, Failure> {
         max_items: settings.max_items,
     };
     let mut reading = crate::read(input).map_err(|failure| page::explain(failure, &bytes))?;
+    if document.read_as.kind == Kind::Feed {
+        reading.warnings.extend(mislabelled(input.content_type));
+    }
     if document.read_as.kind == Kind::Sitemap {
         leave_out_unlisted(&mut reading, document, settings);
     }
     Ok(reading)
+}
+
+/// The warning for a feed that is served as something else.
+fn mislabelled(content_type: Option<&str>) -> Option<String> {
+    let media_type = content_type?.split(';').next()?.trim().to_ascii_lowercase();
+    let fits = ["xml", "json", "rss", "atom", "rdf"].iter().any(|word| media_type.contains(word));
+    (!fits && !media_type.is_empty()).then(|| format!("the document is a feed, but its Content-Type is {media_type}"))
 }
 
 fn leave_out_unlisted(reading: &mut Reading, document: &Document, settings: &Settings) {
