@@ -19,6 +19,8 @@ mod push;
 mod sources;
 mod stage;
 mod status;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod upkeep;
 mod websub;
