@@ -32,7 +32,9 @@ impl Relay {
     /// the file that `SSL_CERT_FILE` names.
     pub async fn tls_to(service: &str) -> (Relay, String) {
         let (acceptor, certificate) = crate::self_signed(vec!["127.0.0.1".into()]);
-        (Relay::start(service, Some(acceptor)).await, certificate)
+        let mut config = rustls::ServerConfig::clone(acceptor.config());
+        config.alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        (Relay::start(service, Some(std::sync::Arc::new(config).into())).await, certificate)
     }
 
     async fn start(service: &str, tls: Option<TlsAcceptor>) -> Relay {

@@ -12,6 +12,7 @@ use super::Process;
 use crate::{Role, Services, Slot, eventually_some};
 
 const TOKEN: &str = "a-token-for-one-test";
+const TRUSTED: &str = "trusted-certificate.pem";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Way {
@@ -83,6 +84,12 @@ impl Shinchaku {
     /// Sets `SHINCHAKU_NAME` for all that is run from now on.
     pub fn with(mut self, name: &str, value: &str) -> Shinchaku {
         self.settings.insert(name.into(), value.into());
+        self
+    }
+
+    /// Makes all that is run from now on trust this certificate, given as PEM, and no other.
+    pub fn trusting(self, certificate: &str) -> Shinchaku {
+        self.file(TRUSTED, certificate);
         self
     }
 
@@ -240,6 +247,7 @@ impl Shinchaku {
         let mut command = super::command(name);
         command.current_dir(self.folder.path()).env("SHINCHAKU_DATA_DIR", self.path("data"));
         command.envs(self.settings.iter().map(|(name, value)| (format!("SHINCHAKU_{name}"), value)));
+        command.envs(self.path(TRUSTED).exists().then(|| ("SSL_CERT_FILE", self.path(TRUSTED))));
         command
     }
 

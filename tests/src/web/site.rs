@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use axum::extract::State;
-use axum::http::{HeaderMap, Method};
+use axum::http::{HeaderMap, Method, Version};
 use axum::response::Response;
 use bytes::Bytes;
 use tokio::task::AbortHandle;
@@ -19,6 +19,7 @@ type Handler = Arc<dyn Fn(&Request) -> Page + Send + Sync>;
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: Method,
+    pub version: Version,
     /// With its query.
     pub path: String,
     pub headers: HeaderMap,
@@ -134,6 +135,7 @@ async fn answer(State(shared): State<Shared>, request: axum::extract::Request) -
     let (head, body) = request.into_parts();
     let request = Request {
         method: head.method,
+        version: head.version,
         path: head.uri.path_and_query().map(ToString::to_string).unwrap_or_default(),
         headers: head.headers,
         body: axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default(),
