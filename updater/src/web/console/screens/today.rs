@@ -40,11 +40,9 @@ pub(super) fn routes() -> Router<Updater> {
 async fn show(State(updater): State<Updater>, frame: Frame) -> Result<Response> {
     let seen = updater.last_cursor_unless(frame.query.text("seen").parse().ok(), LONGEST_HOLD).await?;
     let (last_day, no_rows) = (WhyQuery::default(), Paging { after: None, limit: Some(0) });
-    let (overview, status, entries) = tokio::try_join!(
-        updater.overview(&last_day, &no_rows),
-        updater.status(),
-        Entries::find(&updater, EntryQuery { limit: Some(LATEST), ..EntryQuery::default() }),
-    )?;
+    // In turn, so that an open Today holds one of the database's few connections.
+    let (overview, status) = (updater.overview(&last_day, &no_rows).await?, updater.status().await?);
+    let entries = Entries::find(&updater, EntryQuery { limit: Some(LATEST), ..EntryQuery::default() }).await?;
     frame.render(&Today { frame: &frame, seen, overview, status, entries })
 }
 
