@@ -83,7 +83,7 @@ async fn postgres(url: &str) -> Result<Pools> {
         Ok(connection) => connection?.close().await?,
         Err(_) => return Err(StoreError::Outage("the database does not answer".into())),
     }
-    let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(5));
+    let pool = PgPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(10));
     let pool = pool.after_connect(|connection, _| {
         Box::pin(async { sqlx::Executor::execute(connection, SESSION).await.map(drop) })
     });
