@@ -23,6 +23,7 @@ impl Updater {
     /// Every route, for a server or for a command that calls them in its own process.
     pub fn router(&self) -> Router {
         self.routes_for_programs()
+            .merge(console::routes(self))
             .fallback(refusal::no_route)
             .method_not_allowed_fallback(refusal::wrong_method)
             .layer(DefaultBodyLimit::max(self.settings().max_request))
@@ -36,7 +37,6 @@ impl Updater {
             .merge(fastladder::routes())
             .merge(websub::routes())
             .merge(feeds::routes())
-            .merge(console::routes(self))
             .merge(health::routes())
     }
 }
