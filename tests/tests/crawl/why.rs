@@ -31,6 +31,8 @@ async fn sources_that_were_not_observed_come_first_each_with_the_next_command(wa
     assert!(plain.contains("404") && plain.contains(&actions[0]), "{plain}");
 
     has(&shinchaku.record(&["why", "--on", "2020-01-01"]).await, json!({"new": 0, "sources": []}));
+    let yesterday = shinchaku.record(&["why", "--on", "yesterday"]).await;
+    assert!(yesterday["to"].as_str().unwrap().ends_with("T00:00:00Z"), "{yesterday}");
     mentions(&refusal(&shinchaku, &["why", "--on", "2999-01-01"]).await, "not begun");
 }
 

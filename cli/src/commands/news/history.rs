@@ -56,22 +56,27 @@ pub(crate) struct AskWhy {
     /// An id, a URL or a name [default: all sources]
     source: Option<String>,
 
-    /// The day to look at [default: the last 24 hours]
+    /// The day to look at: a date, `today` or `yesterday` [default: the last 24 hours]
     #[arg(long, value_name = "DATE", value_parser = day)]
-    on: Option<Date>,
+    on: Option<String>,
 
     /// The zone of that day [default: UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = blank_or(time::zone))]
     time_zone: Option<String>,
 }
 
-fn day(text: &str) -> Result<Date, String> {
-    Date::strptime("%Y-%m-%d", text.trim()).map_err(|_| format!("{text:?} is not a day; write it as 2026-08-04"))
+fn day(text: &str) -> Result<String, String> {
+    match text.trim() {
+        word @ ("today" | "yesterday") => Ok(word.to_owned()),
+        date => Date::strptime("%Y-%m-%d", date)
+            .map(|day| day.to_string())
+            .map_err(|_| format!("{text:?} is not a day; write it as 2026-08-04, today or yesterday")),
+    }
 }
 
 impl AskWhy {
     pub(crate) async fn run(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
-        let query = WhyQuery { source: self.source, on: self.on.map(|day| day.to_string()), time_zone: self.time_zone };
+        let query = WhyQuery { source: self.source, on: self.on, time_zone: self.time_zone };
         let why: Why = api.query("/why", &query).await?;
         terminal.show(&why, views::health::why);
         Ok(())
