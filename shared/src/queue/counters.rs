@@ -35,10 +35,10 @@ impl Counters {
 
     pub(super) fn register(&self, registry: &mut Registry) {
         for (name, help, family) in [
-            ("shinchaku_messages_sent", "Messages that a queue took from this process", &self.sent),
-            ("shinchaku_messages_done", "Messages that this process handled", &self.done),
-            ("shinchaku_messages_failed", "Attempts at a message that failed in this process", &self.failed),
-            ("shinchaku_messages_parked", "Messages that this process parked", &self.parked),
+            ("messages_sent", "Messages that a queue took from this process", &self.sent),
+            ("messages_done", "Messages that this process handled", &self.done),
+            ("messages_failed", "Attempts at a message that failed in this process", &self.failed),
+            ("messages_parked", "Messages that this process parked", &self.parked),
         ] {
             registry.register(name, help, family.clone());
         }

@@ -172,7 +172,7 @@ impl Queue {
         }
     }
 
-    /// Adds this process's counts of messages sent, done, failed and parked to a `/metrics` page.
+    /// Adds this process's counts of messages sent, done, failed and parked to a registry, which gives the prefix.
     pub fn register(&self, registry: &mut Registry) {
         self.counters().register(registry);
     }

@@ -42,11 +42,11 @@ async fn ready(State(stage): State<Stage>) -> (StatusCode, String) {
 }
 
 fn metrics(stage: &Stage, role: Role) -> impl IntoResponse + use<> {
-    let mut registry = Registry::default();
+    let mut registry = Registry::with_prefix("shinchaku");
     let labels = [("role", role.as_str()), ("version", crate::VERSION)];
-    registry.register("shinchaku_build", "What this process is", Info::new(labels));
+    registry.register("build", "What this process is", Info::new(labels));
     let ready = ConstGauge::new(i64::from(stage.trouble().is_none()));
-    registry.register("shinchaku_ready", "Whether this process reaches all that it needs", ready);
+    registry.register("ready", "Whether this process reaches all that it needs", ready);
     stage.queue.register(&mut registry);
     let mut page = String::new();
     prometheus_client::encoding::text::encode(&mut page, &registry).expect("text is written into memory");
