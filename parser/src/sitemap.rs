@@ -39,7 +39,7 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     let mut warnings = Warnings::default();
     let text = encoding::decode(input.bytes, input.content_type, &mut warnings);
     let text = xml::without_controls(&text, &mut warnings);
-    let mut listed = Listed { input, items: Items::new(input), children: Vec::new(), zone: feed::zone(input)? };
+    let mut listed = Listed { input, items: Items::new(input), children: Vec::new(), zone: input.zone()? };
     let mut reader = Reader::new(&text, input.url, input.max_nesting, warnings);
     if let Some(root) = reader.root(&["urlset", "sitemapindex"])? {
         let name = Some(root.tag.name.to_owned());

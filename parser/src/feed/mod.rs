@@ -13,8 +13,8 @@ mod text;
 
 use jiff::tz::TimeZone;
 use shinchaku_shared::message::Reading;
-use shinchaku_shared::outcome::{Failure, Reason};
-use shinchaku_shared::time::{self, Time};
+use shinchaku_shared::outcome::Failure;
+use shinchaku_shared::time::Time;
 use url::Url;
 
 use crate::item::{Draft, Items};
@@ -30,7 +30,7 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
 
 /// `None` if the decoded document is not a feed.
 pub(crate) fn read_text(text: &str, input: Input<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
-    let entries = Entries { input, zone: zone(input)?, items: Items::new(input), parser: atom::parser() };
+    let entries = Entries { input, zone: input.zone()?, items: Items::new(input), parser: atom::parser() };
     if let Some(start) = json::start(text) {
         if !text[..start].trim().is_empty() {
             warnings.add(xml::OUTPUT_BEFORE);
@@ -39,12 +39,6 @@ pub(crate) fn read_text(text: &str, input: Input<'_>, mut warnings: Warnings) ->
     }
     let text = xml::without_controls(text, &mut warnings);
     channel::read(xml::Reader::new(&text, input.url, input.max_nesting, warnings), entries)
-}
-
-/// The zone of dates that name none.
-pub(crate) fn zone(input: Input<'_>) -> Result<TimeZone, Failure> {
-    let named = input.read_as.time_zone.as_deref().map(time::zone);
-    named.unwrap_or(Ok(TimeZone::UTC)).map_err(|cause| Failure::new(Reason::Unreadable, cause))
 }
 
 /// Reads a date, and warns of one that is there but cannot be read.
