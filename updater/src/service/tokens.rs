@@ -74,11 +74,8 @@ impl Updater {
     }
 }
 
-/// 192 random bits, in hex.
 pub(super) fn random_secret() -> Result<String> {
-    let mut bytes = [0; 24];
-    getrandom::fill(&mut bytes).map_err(|error| Error::internal(format!("no random numbers to be had: {error}")))?;
-    Ok(hex::encode(bytes))
+    crate::folder::random_key().map_err(Error::internal)
 }
 
 /// A secret is random and long, so a fast hash without salt is enough.
