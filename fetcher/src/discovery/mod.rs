@@ -189,8 +189,8 @@ impl Search<'_> {
             }
         };
         let tried = Tried { bytes: Some(findings.bytes), verdict: findings.verdict, ..tried };
-        if let Some(challenge) = findings.challenge {
-            self.fail(tried, &last, challenge);
+        if let Some(failure) = findings.failure {
+            self.fail(tried, &last, failure);
             return None;
         }
         self.tried.push(tried);

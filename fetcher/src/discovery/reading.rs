@@ -33,7 +33,8 @@ pub(super) struct Findings {
     pub candidates: Vec<(Candidate, bool)>,
     /// The feeds that a page names; looked for only in the page that the search starts from.
     pub feed_links: Vec<FeedLink>,
-    pub challenge: Option<Failure>,
+    /// A challenge, or what is broken in the feed or sitemap that the search starts from.
+    pub failure: Option<Failure>,
 }
 
 impl Specimen {
@@ -46,7 +47,10 @@ impl Specimen {
             match read(input) {
                 Ok(reading) => findings.candidates.push(self.candidate(kind, reading)),
                 Err(failure) if failure.reason == Reason::Challenge => {
-                    return Findings { verdict: failure.message.clone(), challenge: Some(failure), ..findings };
+                    return Findings { verdict: failure.message.clone(), failure: Some(failure), ..findings };
+                }
+                Err(failure) if failure.reason == Reason::Unreadable && self.via == Via::Url && kind != Kind::Page => {
+                    return Findings { verdict: failure.message.clone(), failure: Some(failure), ..findings };
                 }
                 Err(failure) => failures.push(failure),
             }

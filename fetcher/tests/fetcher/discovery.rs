@@ -115,6 +115,18 @@ async fn a_missing_address_ends_an_add_but_a_wider_search_asks_the_front_page() 
 }
 
 #[tokio::test]
+async fn a_broken_feed_ends_an_add_with_its_cause_and_does_not_become_another_feed() {
+    let site = Site::start().await;
+    site.serve("/feed.xml", reply(200, FEED));
+    let cut_off = "<rss version='2.0'><channel><title>Cut</title><item><title>One</title></item><item><title>Tw";
+    let broken = site.serve("/recalls.xml", reply(200, cut_off));
+    let discovery = discover(inquiry(&broken, Effort::First)).await;
+    assert!(discovery.candidates.is_empty() && discovery.tried[0].verdict.contains("cut off"), "{discovery:?}");
+    assert_eq!(discovery.tried[0].failure.as_ref().unwrap().reason, Reason::Unreadable);
+    assert_eq!(ways(&discover(inquiry(&broken, Effort::All)).await), [(Kind::Feed, "/feed.xml", Via::Path)]);
+}
+
+#[tokio::test]
 async fn a_challenge_is_not_worked_around() {
     let site = Site::start().await;
     let url = site.serve("/", reply(403, "").with("cf-mitigated", "challenge"));
