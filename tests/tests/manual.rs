@@ -29,9 +29,9 @@ async fn the_commands_of_the_readme_work() {
     for words in servers {
         let shinchaku = Shinchaku::new(Way::OneProcess).await.without("ALLOW_PRIVATE").without("DATABASE_URL");
         let serve = Process::spawn(shinchaku.program("shinchaku").args(&words));
-        eventually("it prints the link to its console", async || serve.log().contains("/login?token=")).await;
+        eventually("it prints the link to its console", async || serve.log().contains("/login")).await;
         let log = serve.log();
-        let server = log.split_whitespace().find_map(|word| word.split_once("login?token=")).unwrap().0;
+        let server = log.split_whitespace().find_map(|word| word.split_once("login")).unwrap().0;
         let shinchaku = shinchaku.with("SERVER", server);
         eventually("it has stored entries", async || !shinchaku.records(&["entries"]).await.is_empty()).await;
         assert!(serve.terminate().await.success(), "{words:?}");

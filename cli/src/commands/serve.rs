@@ -1,6 +1,7 @@
 //! `serve`.
 
 use std::collections::HashSet;
+use std::io::IsTerminal;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -59,6 +60,9 @@ impl Serve {
                 );
             }
         };
+        // Output that is no terminal may be a log, and whoever has set the token needs no copy of it.
+        let is_token_set = settings.token.as_deref().is_some_and(|token| !token.trim().is_empty());
+        let shows_token = !is_token_set || std::io::stdout().is_terminal();
         let mut pipeline = Pipeline::open(settings, &folder, Mode::Serve).await?;
         let api = pipeline.api.clone();
         let listening = pipeline.listen().await?;
@@ -66,7 +70,7 @@ impl Serve {
         let news = news_from_now(&api).await?;
         pipeline.start_stages(&folder)?;
         pipeline.start_server(listening);
-        greet(terminal, &url, api.token(), &folder)?;
+        greet(terminal, &url, shows_token.then_some(api.token()), &folder)?;
 
         // On a thread of its own, so that output which nobody reads holds up neither the stages nor their stopping.
         let (runtime, json, stop) = (tokio::runtime::Handle::current(), terminal.wants_json(), signal.clone());
@@ -96,9 +100,11 @@ impl Serve {
     }
 }
 
-fn greet(terminal: &mut Terminal, url: &Url, token: &str, folder: &DataFolder) -> Result<()> {
+fn greet(terminal: &mut Terminal, url: &Url, token: Option<&str>, folder: &DataFolder) -> Result<()> {
     let mut login = url.join("login")?;
-    login.query_pairs_mut().append_pair("token", token);
+    if let Some(token) = token {
+        login.query_pairs_mut().append_pair("token", token);
+    }
     terminal.show(&json!({ "url": url, "login": login }), |terminal, _| {
         terminal.line(format!("Shinchaku is listening on {url} with its data in {}", folder.path().display()));
         terminal.spans(&["Open the console: ".into(), Tone::Strong.of(&login)]);

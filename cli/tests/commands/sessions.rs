@@ -56,6 +56,13 @@ fn a_second_server_is_refused_and_a_killed_one_is_not_waited_for() {
 }
 
 #[test]
+fn a_token_that_was_set_is_not_printed_into_a_pipe() {
+    let product = Product::new();
+    let greeting = product.start("serve --json --token open-sesame").line();
+    assert!(greeting.contains("/login") && !greeting.contains("open-sesame"), "{greeting}");
+}
+
+#[test]
 fn following_holds_up_no_poll_and_skips_no_entry() {
     let (product, site) = (Product::new(), Site::new());
     product.records(&format!("add {}", site.serve("/feed", 200, &feed(&["one"]))));
