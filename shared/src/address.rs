@@ -35,7 +35,8 @@ fn has_other_scheme(text: &str) -> bool {
 
 /// A name gets https. An IP address or `localhost` rarely has a certificate, and gets http.
 fn with_scheme(text: &str) -> Option<String> {
-    if text.contains(char::is_whitespace) || text.starts_with(['/', '.']) {
+    let is_mail = text.contains('@') && !text.contains(['/', ':', '?']);
+    if is_mail || text.contains(char::is_whitespace) || text.starts_with(['/', '.']) {
         return None;
     }
     let typed_as_address = text.starts_with('[') || text.split(['/', ':']).next()?.matches('.').count() == 3;
@@ -94,6 +95,12 @@ mod tests {
         {
             assert!(parse(typed).unwrap_err().contains("is not a web address"), "{typed}");
         }
+    }
+
+    #[test]
+    fn a_mail_address_is_not_a_site_with_a_user_name() {
+        assert!(parse("me@example.com").unwrap_err().contains("is not a web address"));
+        assert_eq!(parse("example.com/@me.rss").unwrap().as_str(), "https://example.com/@me.rss");
     }
 
     #[test]
