@@ -33,8 +33,8 @@ struct Arguments {
 
 /// Runs a worker's binary: reads the settings, joins RabbitMQ, sends heartbeats, and runs `stage` until SIGTERM.
 pub fn main<F: Future<Output = anyhow::Result<()>>>(role: Role, stage: impl FnOnce(Stage) -> F) -> ExitCode {
-    let (name, about) = describe(role);
-    let matches = Arguments::command().name(name).about(about).long_about(None).get_matches();
+    let (name, _) = describe(role);
+    let matches = command_line(role).get_matches();
     let Arguments { health_check, settings } =
         Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     process::prepare("info");
@@ -54,6 +54,12 @@ pub fn main<F: Future<Output = anyhow::Result<()>>>(role: Role, stage: impl FnOn
             ExitCode::FAILURE
         }
     }
+}
+
+fn command_line(role: Role) -> clap::Command {
+    let (name, about) = describe(role);
+    let example = format!("Example:\n  SHINCHAKU_AMQP_URL=amqp://USER:PASSWORD@HOST:5672/%2f {name}");
+    Arguments::command().name(name).about(about).long_about(None).after_help(example)
 }
 
 fn describe(role: Role) -> (&'static str, &'static str) {
@@ -103,5 +109,17 @@ async fn overdue(stage: &Stage) {
     let grace = stage.settings.timeout.saturating_add(GRACE);
     while told.elapsed() < if stage.queue.trouble().is_some() { GRACE_IN_OUTAGE } else { grace } {
         sleep(Duration::from_millis(100)).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_help_ends_with_an_example_of_the_worker() {
+        let help = command_line(Role::Parser).render_long_help().to_string();
+        let (_, example) = help.split_once("Example:").unwrap();
+        assert!(example.contains("shinchaku-parser"), "{help}");
     }
 }
