@@ -121,6 +121,9 @@ async fn moving_to_postgresql_keeps_sources_entries_cursors_and_the_log() {
     // More entries than are copied in one step.
     let names: Vec<String> = (0..600).map(|number| format!("記事{number}")).collect();
     let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let arguments = ["move-database", &new.slot().postgres_url];
+    let refusal = async || text(&old.records_with(1, &arguments).await[0]["error"]["message"]);
+    assert!(refusal().await.contains("no sources"));
     old.record(&["add", &publish(&site, "/feed", &names), "--tag", "news"]).await;
     old.record(&["add", "inbox", "--kind", "push"]).await;
     old.record(&["push", "inbox", &old.file("entry.json", r#"{"id": "pushed", "title": "a\u0000b"}"#)]).await;
@@ -133,9 +136,13 @@ async fn moving_to_postgresql_keeps_sources_entries_cursors_and_the_log() {
     };
     let before = all(&old).await;
 
-    let arguments = ["move-database", &new.slot().postgres_url];
+    let on_new = async |words: &[&str]| old.records(&[words, &["--database-url", arguments[1]]].concat()).await;
+    let feed = on_new(&["feed", "add"]).await;
+    assert!(refusal().await.contains("holds feeds"));
+    on_new(&["feed", "remove", &feed[0]["id"].to_string()]).await;
+
     assert_eq!(old.record(&arguments).await["rows"]["entries"], 601);
-    let refusal = text(&old.records_with(1, &arguments).await[0]["error"]["message"]);
+    let refusal = refusal().await;
     assert!(refusal.contains("empty") && !refusal.contains(&password(arguments[1])), "{refusal}");
     new.up().await;
     assert_eq!(all(&new).await, before);

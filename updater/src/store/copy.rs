@@ -4,6 +4,8 @@ use super::sql::{Row, values};
 use super::{Result, Store, StoreError};
 
 const ROWS: usize = 500;
+/// The other tables hold what follows from these, or what workers write by themselves.
+const MADE_BY_PEOPLE: [&str; 4] = ["sources", "notifications", "tokens", "feeds"];
 
 /// Copies every table in one transaction, and returns how many rows each had.
 pub(crate) async fn copy(from: &Store, to: &Store) -> Result<Vec<(String, u64)>> {
@@ -12,9 +14,14 @@ pub(crate) async fn copy(from: &Store, to: &Store) -> Result<Vec<(String, u64)>>
     if !old.is_sqlite() || to.read().await?.is_sqlite() {
         return Err(StoreError::Fault("a database can only be moved from SQLite to PostgreSQL".into()));
     }
+    if old.counters.sources == 0 {
+        return Err(StoreError::Fault("the old database holds no sources; is this its data folder?".into()));
+    }
     let mut new = to.write().await?;
-    if new.counters.sources > 0 || new.counters.entries > 0 {
-        return Err(StoreError::Fault("the new database holds sources already; give an empty one".into()));
+    for table in MADE_BY_PEOPLE {
+        if new.number(&format!("SELECT id FROM {table} LIMIT 1"), values![]).await?.is_some() {
+            return Err(StoreError::Fault(format!("the new database holds {table} already; give an empty one")));
+        }
     }
     let tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%'
                   AND name NOT IN ('migrations', 'counters') ORDER BY name";
