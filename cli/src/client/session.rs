@@ -9,7 +9,7 @@ use shinchaku_shared::process;
 use shinchaku_shared::settings::Settings;
 use shinchaku_updater::{DataFolder, FolderLock, Mode};
 use tokio::net::TcpStream;
-use url::Url;
+use url::{Host, Url};
 
 use super::{Api, Pipeline};
 use crate::error::{Fault, Interrupted};
@@ -65,9 +65,21 @@ fn open_folder(settings: &Settings) -> Result<DataFolder, Fault> {
     DataFolder::open(settings).map_err(Fault::unavailable)
 }
 
+/// The folder's token is for servers on this machine. Another must not learn it.
+fn is_on_this_machine(server: &Url) -> bool {
+    match server.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+        name => name == Some(Host::Domain("localhost")),
+    }
+}
+
 fn connect(server: &Url, settings: &Settings) -> Result<Api> {
     let token = match settings.token.as_deref().filter(|token| !token.is_empty()) {
         Some(token) => token.to_owned(),
+        None if settings.server.is_some() && !is_on_this_machine(server) => {
+            return Err(Fault::invalid("a server on another machine needs its token; set SHINCHAKU_TOKEN").into());
+        }
         None => open_folder(settings)?.token(settings).map_err(Fault::unavailable)?,
     };
     Api::over_http(server, token)
@@ -110,4 +122,19 @@ pub(crate) async fn session(settings: Arc<Settings>, need: Need, terminal: &mut 
     let signal = process::shutdown_on_signal()?;
     let until_signal = async { signal.run_until_cancelled(work(&api, terminal)).await.ok_or(Interrupted)? };
     pipeline.run(until_signal).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_folders_token_goes_to_no_other_machine() {
+        let settings = Settings::from_flags(["--server", "http://news.example"]).unwrap();
+        let refusal = connect(settings.server.as_ref().unwrap(), &settings).err().unwrap();
+        assert!(refusal.to_string().contains("SHINCHAKU_TOKEN"), "{refusal}");
+        for server in ["http://localhost:7180", "http://127.0.0.2", "http://[::1]"] {
+            assert!(is_on_this_machine(&server.parse().unwrap()), "{server}");
+        }
+    }
 }
