@@ -164,7 +164,7 @@ impl Poller {
         seen: Vec<Digest>,
     ) -> Result<(), Box<(Fetch, Failure)>> {
         let Answer { url, response, robots } = answer;
-        let is_bound = job.read_as.kind == Kind::Sitemap && job.access.ignore_robots.is_none();
+        let is_bound = job.read_as.kind == Kind::Sitemap && job.access.excuse(&url).is_none();
         let robots = robots.filter(|_| is_bound).and_then(|robots| robots.text().map(str::to_owned));
         let (ticket, read_as) = (job.ticket.clone(), job.read_as.clone());
         let document = Document { ticket, url, read_as, fetch, body: response.body, seen, robots };

@@ -6,11 +6,11 @@ use std::time::Duration;
 use reqwest::header::{self, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, RequestBuilder, StatusCode};
 use shinchaku_shared::body::{Body, Coding};
+use shinchaku_shared::duration;
 use shinchaku_shared::guard::{self, Guard};
 use shinchaku_shared::message::{Access, Validators};
 use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::settings::Settings;
-use shinchaku_shared::{address, duration};
 use tokio::time::{Instant, timeout_at};
 use url::{Position, Url};
 
@@ -162,7 +162,7 @@ impl Exchange {
 }
 
 fn is_exempt(url: &Url, access: &Access) -> bool {
-    access.allow_private && address::host(url) == address::host(&access.home)
+    access.allow_private && access.is_own_host(url)
 }
 
 fn build(client: &Client, request: &Request<'_>) -> Result<RequestBuilder, Failure> {

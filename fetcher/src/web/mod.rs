@@ -163,7 +163,7 @@ impl Web {
             }
             Err(halt) => return Err(halt),
         };
-        let excuse = visit.access.ignore_robots.clone();
+        let excuse = visit.access.excuse(url).map(str::to_owned);
         let permission = if excuse.is_some() { Ok(()) } else { permission };
         if excuse.is_some() {
             (verdict.decision, verdict.note) = (RobotsDecision::Overridden, excuse);

@@ -54,6 +54,15 @@ async fn an_override_is_recorded_with_its_reason_and_the_rule() {
 }
 
 #[tokio::test]
+async fn an_override_does_not_follow_a_redirect_to_another_host() {
+    let (site, other, mut rig) = (Site::start().await, Site::start().await, Rig::start(&[]));
+    other.serve("/robots.txt", reply(200, RULES));
+    let mut job = job(&site.serve("/feed", redirect(301, other.serve("/private/feed", reply(200, FEED)))));
+    job.access.ignore_robots = Some("our own site".into());
+    assert_eq!(rig.poll(&job).await.failure().0.reason, Reason::RobotsDisallowed);
+}
+
+#[tokio::test]
 async fn under_other_rules_a_sitemap_is_read_afresh() {
     let (site, mut rig) = (Site::start().await, Rig::start(&["--robots-ttl", "0s"]));
     site.serve("/robots.txt", reply(200, RULES));

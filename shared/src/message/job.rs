@@ -64,6 +64,16 @@ pub struct Access {
 }
 
 impl Access {
+    /// Whether the URL is on the source's host. Leave to go where others may not ends there.
+    pub fn is_own_host(&self, url: &Url) -> bool {
+        crate::address::host(url) == crate::address::host(&self.home)
+    }
+
+    /// The reason for which robots.txt does not bind a request to this URL.
+    pub fn excuse(&self, url: &Url) -> Option<&str> {
+        self.ignore_robots.as_deref().filter(|_| self.is_own_host(url))
+    }
+
     /// No rights beyond those of any request.
     pub fn plain(home: Url) -> Self {
         Access { home, headers: Vec::new(), allow_private: false, ignore_robots: None }

@@ -40,7 +40,9 @@ pub(super) async fn follow_redirect(
     }
     let _ = (to.set_username(from.username()), to.set_password(from.password()));
     let mut moved = SourceRow { former_key: Some(url_key(&from)), ..case.source.clone() };
-    moved.options.allow_private &= to.host() == from.host();
+    if to.host() != from.host() {
+        (moved.options.allow_private, moved.options.ignore_robots) = (false, None);
+    }
     moved.url = Some(to);
     if twin_of(tx, &moved).await?.is_none() {
         (case.options, case.root.host) = (options_digest(&moved), host(&moved));
