@@ -49,10 +49,11 @@ fn with_scheme(text: &str) -> Option<String> {
 
 /// The text of a URL with its user name and password replaced by `***`.
 pub fn redact(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.to_owned() };
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |colon| colon + 3));
     let authority = &rest[..rest.find(['/', '?', '#']).unwrap_or(rest.len())];
-    match authority.rfind('@') {
-        Some(at) => format!("{scheme}://***{}", &rest[at..]),
+    let is_login = |text: &str| text.contains(':') && !text.contains(' ') && !text.starts_with("mailto:");
+    match authority.rfind('@').filter(|at| !scheme.is_empty() || is_login(&authority[..*at])) {
+        Some(at) => format!("{scheme}***{}", &rest[at..]),
         None => url.to_owned(),
     }
 }
@@ -106,6 +107,9 @@ mod tests {
     #[test]
     fn credentials_are_hidden() {
         assert_eq!(redact("https://me:p@ss@example.com/a@b"), "https://***@example.com/a@b");
-        assert_eq!(redact("https://example.com/@me"), "https://example.com/@me");
+        assert_eq!(redact("me:secret@example.com/feed"), "***@example.com/feed");
+        for harmless in ["https://example.com/@me", "me@example.com", "mailto:me@example.com", "Re: me@example.com"] {
+            assert_eq!(redact(harmless), harmless);
+        }
     }
 }

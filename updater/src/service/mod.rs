@@ -149,6 +149,7 @@ pub async fn move_database(from: &Settings, folder: &DataFolder, to: &str) -> an
 
 /// A database's URL without its password, which may stand in the query too.
 fn shown(url: &str) -> String {
+    let url = url.split("password=").next().unwrap_or_default();
     let without_user = url.split_once("://").zip(url.rsplit_once('@'));
     let url =
         without_user.map_or_else(|| address::redact(url), |((scheme, _), (_, rest))| format!("{scheme}://***@{rest}"));

@@ -28,3 +28,10 @@ macro_rules! on_both {
     )+};
 }
 use on_both;
+
+#[test]
+fn a_password_is_never_super::shown() {
+    assert_eq!(super::shown("postgres://me:a?b@c@db/news"), "postgres://***@db/news");
+    assert_eq!(super::shown("postgres://db/news?password=a@b"), "postgres://db/news");
+}
+
