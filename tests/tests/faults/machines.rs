@@ -139,7 +139,7 @@ async fn moving_to_postgresql_keeps_sources_entries_cursors_and_the_log() {
     let on_new = async |words: &[&str]| old.records(&[words, &["--database-url", arguments[1]]].concat()).await;
     let feed = on_new(&["feed", "add"]).await;
     assert!(refusal().await.contains("holds feeds"));
-    on_new(&["feed", "remove", &feed[0]["id"].to_string()]).await;
+    on_new(&["feed", "remove", &text(&feed[0]["id"])]).await;
 
     assert_eq!(old.record(&arguments).await["rows"]["entries"], 601);
     let refusal = refusal().await;

@@ -30,8 +30,7 @@ macro_rules! on_both {
 use on_both;
 
 #[test]
-fn a_password_is_never_super::shown() {
+fn a_password_is_never_shown() {
     assert_eq!(super::shown("postgres://me:a?b@c@db/news"), "postgres://***@db/news");
     assert_eq!(super::shown("postgres://db/news?password=a@b"), "postgres://db/news");
 }
-

@@ -59,7 +59,7 @@ impl Updater {
         if subscription.wanted {
             let lease = intent.lease_seconds.and_then(|text| text.trim().parse().ok()).map(Duration::from_secs);
             let lease = lease.unwrap_or(LEASE).min(LONGEST_LEASE);
-            let wait = if is_denied { AFTER_A_DENIAL } else { (lease * 3 / 4).max(SOONEST_RENEWAL) };
+            let wait = if is_denied { AFTER_A_DENIAL } else { until_renewal(lease) };
             let standing =
                 if is_denied { (None, Some(denial(intent.reason, &subscription))) } else { (Some(now + lease), None) };
             update_hub(&mut tx, &subscription, |hub| (hub.until, hub.trouble) = standing).await?;
@@ -103,6 +103,11 @@ impl Updater {
     }
 }
 
+/// A hub that grants no time at all would else be asked without end.
+fn until_renewal(lease: Duration) -> Duration {
+    if lease.is_zero() { AFTER_A_DENIAL } else { (lease * 3 / 4).max(SOONEST_RENEWAL) }
+}
+
 fn denial(reason: Option<String>, subscription: &Subscription) -> String {
     let reason = reason.map(|text| text.replace(&subscription.key, "***").replace(&subscription.secret, "***"));
     let reason = reason.map(|text| format!(": {:?}", text.chars().take(LONGEST_REASON).collect::<String>()));
@@ -136,6 +141,12 @@ mod tests {
         "sha384=af45d2e376484031617f78d2b58a6b1b9c7ef464f5a01b47e42ec3736322445e8e2240ca5e69e2c78b3239ecfab21649",
         "sha512=164b7a7bfcf819e2e395fbe73b56e0a387bd64222e831fd610270cd7ea2505549758bf75c05a994a6d034f65f8f0e6fdcaeab1a34d4a6b4b636e070a38bce737",
     ];
+
+    #[test]
+    fn a_lease_is_renewed_before_its_end_unless_it_is_none() {
+        assert_eq!(until_renewal(Duration::from_secs(400)), Duration::from_secs(300));
+        assert_eq!(until_renewal(Duration::ZERO), AFTER_A_DENIAL);
+    }
 
     #[test]
     fn each_registered_algorithm_is_checked_in_full() {
