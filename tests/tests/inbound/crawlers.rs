@@ -87,8 +87,13 @@ async fn a_source_is_leased_once_without_its_secrets_and_a_repeat_changes_nothin
     assert_eq!(hand_back(&shinchaku, &json!({"lease": "AAAA"}), "", &[], news(0..2)).await.status, 404);
     let first = hand_back(&shinchaku, &leases[0], "status=200", &[], news(0..2)).await.json();
     assert_eq!((&first["outcome"], &first["new"], &first["pushed"]), (&json!("new"), &json!(2), &json!(false)));
-    assert_eq!(hand_back(&shinchaku, &leases[0], "status=200", &[], news(0..3)).await.json(), first);
+    assert_eq!(hand_back(&shinchaku, &leases[0], "status=200", &[], news(0..2)).await.json(), first);
     assert_eq!(titles(&shinchaku).await.len(), 2);
+
+    // A crawler that fetched again before it repeated itself has seen more.
+    assert_eq!(hand_back(&shinchaku, &leases[0], "status=200", &[], news(0..3)).await.json()["new"], 1);
+    assert_eq!(hand_back(&shinchaku, &leases[0], "status=200", &[], news(0..3)).await.json(), first);
+    assert_eq!(titles(&shinchaku).await.len(), 3);
 }
 
 async fn validators_follow_good_documents_only(way: Way) {
