@@ -5,6 +5,7 @@ mod commands;
 mod demo;
 mod error;
 mod input;
+mod memory;
 mod terminal;
 mod views;
 
@@ -16,9 +17,6 @@ use shinchaku_shared::process;
 use crate::commands::{Arguments, Command};
 use crate::error::Interrupted;
 use crate::terminal::Terminal;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let arguments = Arguments::read();
@@ -38,7 +36,10 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments, terminal: &mut Terminal) -> anyhow::Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .on_thread_park(memory::release_now_and_then)
+        .build()?;
     let result = runtime.block_on(arguments.command.run(Arc::new(arguments.settings), terminal));
     // A thread that still waits for an answer, or for a reader of our output, must not keep the process alive.
     runtime.shutdown_background();
