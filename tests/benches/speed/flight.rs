@@ -14,7 +14,7 @@ pub(crate) async fn flight() {
     println!("| scheme | fetchers | concurrency of each | most in flight | polls a second | fetcher's peak MB |");
     println!("|---|---|---|---|---|---|");
     for (tls, fetchers, concurrency, feeds) in
-        [(false, 1, 1024, 8000), (true, 1, 1024, 8000), (false, 1, 100, 2000), (false, 2, 100, 2000)]
+        [(false, 1, 1024, 8000), (true, 1, 1024, 8000), (false, 1, 100, 5000), (false, 2, 100, 5000)]
     {
         let plan = Plan { hosts: feeds / 4, size: SMALL, latency: Duration::from_millis(500), tls };
         let web = Web::start(plan).await;

@@ -16,16 +16,24 @@ use crate::web::{Plan, Web};
 const MINUTE: Duration = Duration::from_secs(60);
 const HOSTS: usize = 10_000;
 
-/// `serve` in the minute after it has crawled 500 feeds.
+/// `serve` in the minute after it has crawled 500 feeds, and in its first minute after that.
 pub(crate) async fn idle() {
     let (web, shinchaku) = (Web::start(Plan::quick(500, FULL)).await, Setup::Sqlite.install().await);
     rig::import(&shinchaku, &web, 500).await;
     rig::crawl(&shinchaku, 500 * FULL.entries).await;
+    at_rest(&shinchaku, "after their first crawl").await;
+    shinchaku.down().await;
+    shinchaku.up().await;
+    at_rest(&shinchaku, "after a restart").await;
+}
+
+async fn at_rest(shinchaku: &Shinchaku, when: &str) {
     let serve = shinchaku.running(Role::Updater)[0].id();
     let before = meter::own_cpu(serve).0;
     sleep(MINUTE).await;
     let share = (meter::own_cpu(serve).0 - before) / MINUTE.as_secs_f64() * 100.0;
-    println!("`serve` with 500 sources: {:.0} MB, {share:.2}% of a core", meter::megabytes(serve, "VmRSS"));
+    let [all, code] = ["VmRSS", "RssFile"].map(|line| meter::megabytes(serve, line));
+    println!("`serve` with 500 sources, {when}: {all:.0} MB ({code:.0} of them code), {share:.2}% of a core");
 }
 
 /// A million small feeds on 10,000 hosts, with the usual pause between requests to a host.
