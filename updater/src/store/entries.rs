@@ -53,12 +53,26 @@ impl EntryScan {
 
     /// All of its conditions but the source and the tag, and its order.
     fn rest(&self) -> String {
-        let (beyond, up_to, direction) = self.words();
+        format!("{} ORDER BY cursor {}", self.conditions(), self.words().2)
+    }
+
+    /// As that, for one source. Given an equality, PostgreSQL may walk the entries of all sources in the hope of
+    /// meeting this one's soon. Given a range, only the index by source has the order.
+    fn within(&self, source: &str, db: &Db) -> String {
+        if db.is_sqlite() {
+            return format!("source = {source} AND {}", self.rest());
+        }
+        let (conditions, direction) = (self.conditions(), self.words().2);
+        format!("source BETWEEN {source} AND {source} AND {conditions} ORDER BY source {direction}, cursor {direction}")
+    }
+
+    fn conditions(&self) -> String {
+        let (beyond, up_to, _) = self.words();
         let matched = if self.with_filtered { "" } else { "AND matched = 1" };
         let public = if self.without_private { "AND private = 0" } else { "" };
         format!(
             "cursor {beyond} $2 AND cursor {up_to} $3 AND pruned = 0 {matched} {public}
-             AND coalesce(published, updated, first_seen) >= $4 ORDER BY cursor {direction}"
+             AND coalesce(published, updated, first_seen) >= $4"
         )
     }
 
@@ -109,12 +123,12 @@ impl Db {
     }
 
     pub(crate) async fn scan_entries(&mut self, scan: &EntryScan, limit: usize) -> Result<Vec<Entry>> {
-        let (condition, key) = match (scan.source, scan.tag.as_deref()) {
-            (Some(source), _) => ("source = $1", source.into()),
-            (None, None) => ("$1 = 0", 0_i64.into()),
+        let (rest, key) = match (scan.source, scan.tag.as_deref()) {
+            (Some(source), _) => (scan.within("$1", self), source.into()),
+            (None, None) => (format!("$1 = 0 AND {}", scan.rest()), 0_i64.into()),
             (None, Some(tag)) => return self.scan_tagged(scan, tag, limit).await,
         };
-        let sql = format!("SELECT {SHOWN} FROM entries WHERE {condition} AND {} LIMIT $5", scan.rest());
+        let sql = format!("SELECT {SHOWN} FROM entries WHERE {rest} LIMIT $5");
         self.all(&sql, scan.values(key, None, limit), read).await
     }
 
@@ -134,10 +148,11 @@ impl Db {
                 return Ok(nearby);
             }
         }
+        let (of_tagged, of_wanted) = (scan.within("tags.source", self), scan.within("wanted.value", self));
         // The page is filled by the sources whose next entries come first, and ends at the last of those entries.
         let sql = format!(
             "SELECT source, head FROM (
-                 SELECT source, (SELECT cursor FROM entries WHERE source = tags.source AND {rest} LIMIT 1) AS head
+                 SELECT source, (SELECT cursor FROM entries WHERE {of_tagged} LIMIT 1) AS head
                  FROM tags WHERE tag = $1
              ) heads ORDER BY head {direction} NULLS LAST LIMIT $5"
         );
@@ -145,8 +160,7 @@ impl Db {
         let heads = self.all(&sql, scan.values(tag.into(), None, limit), head).await?;
         let end = heads.last().filter(|_| heads.len() == limit).and_then(|(_, head)| *head);
         let values = scan.values(Value::list(heads.into_iter().map(|(source, _)| source)), end, limit);
-        let mut rows =
-            self.for_each("entries", "cursor", &format!("source = wanted.value AND {rest} LIMIT $5"), values).await?;
+        let mut rows = self.for_each("entries", "cursor", &format!("{of_wanted} LIMIT $5"), values).await?;
         let mut cursors = rows.iter_mut().map(Row::take).collect::<Result<Vec<Cursor>>>()?;
         cursors.sort_unstable_by_key(|cursor| if scan.backwards { -cursor.0 } else { cursor.0 });
         cursors.truncate(limit);
