@@ -70,8 +70,8 @@ async fn stored(shinchaku: &Shinchaku) -> usize {
         Some(_) => shinchaku.get("/api/v1/status").await,
         None => shinchaku.record(&["status"]).await,
     };
-    let problem = &status["problems"][0];
-    assert!(problem.is_null() || problem["state"] == "not_polled", "a source has failed: {problem}");
+    let problem = &status["attention"][0];
+    assert!(problem["state"] != "failed", "a source has failed: {problem}");
     status["entries"].as_u64().expect("a count") as usize
 }
 
