@@ -9,9 +9,10 @@ mod meter;
 mod rig;
 mod rounds;
 mod scale;
+mod sitemap;
 mod web;
 
-const PARTS: [&str; 6] = ["rounds", "growth", "idle", "flight", "console", "million"];
+const PARTS: [&str; 7] = ["rounds", "growth", "idle", "flight", "sitemap", "console", "million"];
 
 #[tokio::main]
 async fn main() {
@@ -29,6 +30,7 @@ async fn main() {
             "growth" => rounds::growth().await,
             "idle" => scale::idle().await,
             "flight" => flight::flight().await,
+            "sitemap" => sitemap::sitemap().await,
             "console" => console::console().await,
             _ => scale::million().await,
         }
