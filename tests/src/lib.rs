@@ -25,7 +25,7 @@ pub use product::{Answer, Output, Process, Shinchaku, Way, client, command};
 pub use relay::Relay;
 pub use services::{Services, Slot};
 pub use shinchaku_shared::message::Role;
-pub use tls::self_signed;
+pub use tls::{Authority, self_signed};
 pub use wait::{PATIENCE, eventually, eventually_some, in_time};
 pub use web::{Item, Page, Request, Site};
 

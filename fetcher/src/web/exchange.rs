@@ -63,7 +63,8 @@ impl From<Failure> for Unanswered {
 }
 
 pub(super) struct Exchange {
-    /// A client for each origin, with one idle socket at most: the HTTP library has no bound over all hosts.
+    /// A client for each origin, with one idle socket at most: the HTTP library has no bound over all hosts. One that
+    /// is at work is not here, or a thousand slow answers would push each other's sockets out.
     clients: Mutex<Recent<Client>>,
     budget: Budget,
     guard: Guard,
@@ -92,16 +93,9 @@ impl Exchange {
         if is_exempt(url, access) { Ok(()) } else { self.guard.check(url) }
     }
 
-    /// The client for a URL, and whether it has been used before.
-    fn client(&self, url: &Url, access: &Access) -> Result<(Client, bool), Failure> {
-        let is_exempt = is_exempt(url, access);
-        // A socket that one source was allowed to open must not serve another.
-        let key = [if is_exempt { "+" } else { "-" }, &url[..Position::BeforePath]].concat();
-        if let Some(client) = lock(&self.clients).get(&key) {
-            return Ok((client, true));
-        }
+    fn new_client(&self, is_exempt: bool) -> Result<Client, Failure> {
         let builder = if is_exempt { Guard::open().client() } else { self.guard.client() };
-        let client = (builder.user_agent(&self.user_agent).pool_max_idle_per_host(1).pool_idle_timeout(None))
+        (builder.user_agent(&self.user_agent).pool_max_idle_per_host(1).pool_idle_timeout(None))
             .tcp_keepalive(None)
             .tcp_keepalive_interval(None)
             .tcp_keepalive_retries(None)
@@ -110,17 +104,24 @@ impl Exchange {
             .http1_ignore_invalid_headers_in_responses(true)
             .http2_initial_stream_window_size(512 << 10)
             .build()
-            .map_err(|error| guard::explain(&error))?;
-        lock(&self.clients).insert(key, client.clone(), 1);
-        Ok((client, false))
+            .map_err(|error| guard::explain(&error))
     }
 
     pub(super) async fn send(&self, request: &Request<'_>) -> Result<Response, Unanswered> {
         self.admit(request.url, request.access)?;
-        let (client, was_used) = self.client(request.url, request.access)?;
+        let is_exempt = is_exempt(request.url, request.access);
+        // A socket that one source was allowed to open must not serve another.
+        let key = [if is_exempt { "+" } else { "-" }, &request.url[..Position::BeforePath]].concat();
+        let kept = lock(&self.clients).take(&key);
+        let was_used = kept.is_some();
+        let client = kept.map_or_else(|| self.new_client(is_exempt), Ok)?;
         let deadline = Instant::now() + self.timeout;
         match timeout_at(deadline, build(&client, request)?.send()).await {
-            Ok(Ok(response)) => Ok(self.read(response, request.limit, deadline).await),
+            Ok(Ok(response)) => {
+                let response = self.read(response, request.limit, deadline).await;
+                lock(&self.clients).insert(key, client, 1);
+                Ok(response)
+            }
             Ok(Err(error)) => {
                 let failure = guard::explain(&error);
                 let was_stale = was_used && failure.reason == Reason::Connection && !error.is_connect();

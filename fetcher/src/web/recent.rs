@@ -25,6 +25,12 @@ impl<V: Clone> Recent<V> {
         Some(value)
     }
 
+    /// Takes an entry out, so that it neither counts nor ages.
+    pub(super) fn take(&mut self, key: &str) -> Option<V> {
+        let young = self.young.remove(key).inspect(|(_, weight)| self.young_weight -= weight);
+        young.or_else(|| self.old.remove(key)).map(|(value, _)| value)
+    }
+
     pub(super) fn insert(&mut self, key: String, value: V, weight: usize) {
         if self.young_weight + weight > self.capacity / 2 {
             self.age();
@@ -52,5 +58,16 @@ mod tests {
             assert!(recent.young.len() + recent.old.len() <= 10);
         }
         assert_eq!(recent.get("1"), None);
+    }
+
+    #[test]
+    fn what_is_taken_out_and_put_back_pushes_nothing_else_out() {
+        let mut recent = Recent::new(10);
+        recent.insert("idle".into(), 0, 1);
+        for number in 0..100 {
+            assert_eq!(recent.take("busy"), (number > 0).then_some(number));
+            recent.insert("busy".into(), number + 1, 1);
+        }
+        assert_eq!((recent.take("idle"), recent.take("idle")), (Some(0), None));
     }
 }

@@ -11,12 +11,17 @@ use crate::rig::{self, Setup};
 use crate::web::{Plan, Web};
 
 pub(crate) async fn flight() {
-    println!("| scheme | fetchers | concurrency of each | most in flight | polls a second | fetcher's peak MB |");
+    println!("| scheme | hosts | fetchers × concurrency | most in flight | polls a second | fetcher's peak MB |");
     println!("|---|---|---|---|---|---|");
-    for (tls, fetchers, concurrency, feeds) in
-        [(false, 1, 1024, 8000), (true, 1, 1024, 8000), (false, 1, 100, 5000), (false, 2, 100, 5000)]
-    {
-        let plan = Plan { hosts: feeds / 4, size: SMALL, latency: Duration::from_millis(500), tls };
+    // With 4,000 hosts, no connection is kept until its host's next poll.
+    for (tls, hosts, fetchers, concurrency, feeds) in [
+        (false, 1250, 1, 1024, 10_000),
+        (true, 1250, 1, 1024, 10_000),
+        (true, 4000, 1, 1024, 8000),
+        (false, 1250, 1, 100, 5000),
+        (false, 1250, 2, 100, 5000),
+    ] {
+        let plan = Plan { hosts, size: SMALL, latency: Duration::from_millis(500), tls };
         let web = Web::start(plan).await;
         let shinchaku = Setup::Cluster.install().await.with("CONCURRENCY", &concurrency.to_string());
         rig::import(&shinchaku, &web, feeds).await;
@@ -34,6 +39,6 @@ pub(crate) async fn flight() {
         let rate = feeds as f64 / rig::poll_all(&shinchaku, feeds * SMALL.entries).await.wall;
         let (scheme, most) = (if tls { "https" } else { "http" }, web.state.most_in_flight.load(Relaxed));
         let memory = meter::megabytes(processes[0].id(), "VmHWM");
-        println!("| {scheme} | {fetchers} | {concurrency} | {most} | {rate:.0} | {memory:.0} |");
+        println!("| {scheme} | {hosts} | {fetchers} × {concurrency} | {most} | {rate:.0} | {memory:.0} |");
     }
 }

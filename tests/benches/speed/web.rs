@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::time::Duration;
 
-use shinchaku_tests::self_signed;
+use shinchaku_tests::Authority;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -32,7 +32,7 @@ impl Plan {
 /// Odd feeds ignore conditional requests. Every tenth moves on when told.
 pub(crate) struct Web {
     pub state: Arc<State>,
-    /// As PEM, if it speaks TLS.
+    /// Its authority's, as PEM, if it speaks TLS.
     pub certificate: Option<String>,
     port: u16,
     _servers: JoinSet<()>,
@@ -52,8 +52,7 @@ fn address(host: usize) -> Ipv4Addr {
 
 impl Web {
     pub(crate) async fn start(plan: Plan) -> Web {
-        let (tls, certificate) =
-            plan.tls.then(|| self_signed((0..plan.hosts).map(|host| address(host).to_string()).collect())).unzip();
+        let authority = plan.tls.then(Authority::default);
         let bodies = (0..VARIETIES).map(|variety| feeds::bodies(plan.size, variety)).collect();
         let (moved_on, most_in_flight, in_flight) = Default::default();
         let state = Arc::new(State { plan, moved_on, most_in_flight, in_flight, bodies });
@@ -61,9 +60,10 @@ impl Web {
         for host in 0..state.plan.hosts {
             let listener = TcpListener::bind((address(host), port)).await.expect("a port on a loopback address");
             port = listener.local_addr().expect("its own address").port();
-            servers.spawn(accept(listener, tls.clone(), state.clone()));
+            let tls = authority.as_ref().map(|authority| authority.server(vec![address(host).to_string()]));
+            servers.spawn(accept(listener, tls, state.clone()));
         }
-        Web { state, certificate, port, _servers: servers }
+        Web { state, certificate: authority.as_ref().map(Authority::pem), port, _servers: servers }
     }
 
     /// The URLs of this many feeds, one a line, spread evenly over the hosts.
