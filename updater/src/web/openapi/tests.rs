@@ -13,11 +13,12 @@ use tower::ServiceExt;
 use super::description;
 use crate::{DataFolder, Mode, Updater};
 
-/// A router does not list its paths, but shows them.
+/// A router does not list its paths, but shows them. Its fallback shows as `/` and as a private wildcard.
 fn paths(router: &impl std::fmt::Debug) -> BTreeSet<String> {
     let shown = format!("{router:?}");
     let quoted = shown.split('"').skip(1).step_by(2);
-    quoted.filter(|text| text.starts_with('/') && !text.contains("__private__")).map(str::to_owned).collect()
+    let is_fallback = |path: &str| path == "/" || path.contains("__private__");
+    quoted.filter(|text| text.starts_with('/') && !is_fallback(text)).map(str::to_owned).collect()
 }
 
 #[tokio::test]
