@@ -143,6 +143,11 @@ impl Settings {
         Settings::from_arg_matches(&command.mut_args(|flag| flag.env(None)).try_get_matches_from(flags)?)
     }
 
+    /// The admin token that was set, unless it was left blank.
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
+    }
+
     /// The contact, unless it was left blank.
     pub fn contact(&self) -> Option<&str> {
         self.contact.as_deref().filter(|contact| !contact.is_empty())

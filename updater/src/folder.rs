@@ -92,7 +92,7 @@ impl DataFolder {
 
     /// The admin token: the setting, else the one kept here, which is generated the first time.
     pub fn token(&self, settings: &Settings) -> anyhow::Result<String> {
-        if let Some(token) = settings.token.as_deref().map(str::trim).filter(|token| !token.is_empty()) {
+        if let Some(token) = settings.token() {
             if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
                 bail!("SHINCHAKU_TOKEN goes into an HTTP header, so write it in plain ASCII with no spaces");
             }

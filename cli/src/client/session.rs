@@ -75,7 +75,7 @@ fn is_on_this_machine(server: &Url) -> bool {
 }
 
 fn connect(server: &Url, settings: &Settings) -> Result<Api> {
-    let token = match settings.token.as_deref().filter(|token| !token.is_empty()) {
+    let token = match settings.token() {
         Some(token) => token.to_owned(),
         None if settings.server.is_some() && !is_on_this_machine(server) => {
             return Err(Fault::invalid("a server on another machine needs its token; set SHINCHAKU_TOKEN").into());
@@ -133,6 +133,8 @@ mod tests {
         let settings = Settings::from_flags(["--server", "http://news.example"]).unwrap();
         let refusal = connect(settings.server.as_ref().unwrap(), &settings).err().unwrap();
         assert!(refusal.to_string().contains("SHINCHAKU_TOKEN"), "{refusal}");
+        let blank = Settings::from_flags(["--server", "http://news.example", "--token", " "]).unwrap();
+        assert!(connect(blank.server.as_ref().unwrap(), &blank).is_err());
         for server in ["http://localhost:7180", "http://127.0.0.2", "http://[::1]"] {
             assert!(is_on_this_machine(&server.parse().unwrap()), "{server}");
         }

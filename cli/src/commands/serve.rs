@@ -61,8 +61,7 @@ impl Serve {
             }
         };
         // Output that is no terminal may be a log, and whoever has set the token needs no copy of it.
-        let is_token_set = settings.token.as_deref().is_some_and(|token| !token.trim().is_empty());
-        let shows_token = !is_token_set || std::io::stdout().is_terminal();
+        let shows_token = settings.token().is_none() || std::io::stdout().is_terminal();
         let mut pipeline = Pipeline::open(settings, &folder, Mode::Serve).await?;
         let api = pipeline.api.clone();
         let listening = pipeline.listen().await?;
