@@ -14,6 +14,11 @@ RUN cargo build --profile "$CARGO_PROFILE" --locked --bins \
  && rm -rf /src/target
 
 FROM ${RUNTIME_IMAGE}
+# `true` adds the browser that --render needs.
+ARG WITH_CHROMIUM=false
+RUN if [ "$WITH_CHROMIUM" = true ]; then \
+      apt-get update && apt-get install --yes --no-install-recommends chromium && rm -rf /var/lib/apt/lists/*; \
+    fi
 RUN useradd --uid 10001 --home-dir /var/lib/shinchaku --shell /usr/sbin/nologin shinchaku \
  && install -d -o shinchaku -g shinchaku -m 700 /var/lib/shinchaku
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

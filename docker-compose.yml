@@ -2,7 +2,7 @@
 #
 #   docker compose up -d
 #   docker compose exec updater shinchaku add URL
-#   docker compose up -d --scale fetcher=4
+#   echo FETCHERS=4 >>.env && docker compose up -d
 #
 # Only the updater can be reached from outside, at http://127.0.0.1:7180, which is why the services' passwords may have
 # defaults. For fetchers on other machines, see deploy/open-ports.yml.
@@ -12,20 +12,34 @@ x-settings: &settings
   SHINCHAKU_AMQP_URL: amqp://shinchaku:${RABBITMQ_PASSWORD:-shinchaku}@rabbitmq:5672/%2f
   SHINCHAKU_METRICS_LISTEN: 0.0.0.0:7181
   SHINCHAKU_ALLOW_PRIVATE:
+  SHINCHAKU_BROWSER:
+  SHINCHAKU_BROWSER_SANDBOX:
+  SHINCHAKU_CLIENT_TIMEOUT:
   SHINCHAKU_CONCURRENCY:
   SHINCHAKU_CONTACT:
   SHINCHAKU_HOST_DELAY:
   SHINCHAKU_LEASE:
   SHINCHAKU_MAX_CRAWL_DELAY:
   SHINCHAKU_MAX_DOCUMENT:
+  SHINCHAKU_MAX_EXPANSION:
   SHINCHAKU_MAX_INDEX_DEPTH:
+  SHINCHAKU_MAX_ITEMS:
   SHINCHAKU_MAX_NESTING:
   SHINCHAKU_MAX_REDIRECTS:
+  SHINCHAKU_MAX_RENDER_REQUESTS:
   SHINCHAKU_MAX_REQUEST:
   SHINCHAKU_MAX_ROBOTS:
+  SHINCHAKU_PROXY:
+  SHINCHAKU_RENDER_TIMEOUT:
   SHINCHAKU_RETENTION:
+  SHINCHAKU_SEARCH_INDEX:
+  SHINCHAKU_TIME_ZONE:
   SHINCHAKU_ROBOTS_TTL:
   SHINCHAKU_TIMEOUT:
+  SHINCHAKU_WARC_DIR:
+  SHINCHAKU_WARC_SIZE:
+  SHINCHAKU_ARTICLE_WAIT:
+  SHINCHAKU_WORKER_NAME:
   RUST_LOG:
 
 x-checks: &checks
@@ -55,9 +69,12 @@ services:
       context: .
       args: [RUST_IMAGE, RUNTIME_IMAGE, CARGO_PROFILE]
     command: [shinchaku-updater]
+    deploy: { replicas: "${UPDATERS:-1}" }
     environment:
       <<: *settings
       SHINCHAKU_DATABASE_URL: postgres://shinchaku:${POSTGRES_PASSWORD:-shinchaku}@postgres:5432/shinchaku
+      SHINCHAKU_MAIL_DOMAIN:
+      SHINCHAKU_MAIL_LISTEN:
       SHINCHAKU_PUBLIC_URL:
       SHINCHAKU_TOKEN:
     ports: ["127.0.0.1:${SHINCHAKU_PORT:-7180}:7180"]
@@ -73,21 +90,39 @@ services:
     command: [shinchaku-broker]
     healthcheck: { <<: *checks, test: [CMD, shinchaku-broker, --health-check] }
 
-  fetcher:
+  fetcher: &fetcher
     <<: *worker
     command: [shinchaku-fetcher]
+    deploy: { replicas: "${FETCHERS:-1}" }
     environment:
       <<: *settings
       SHINCHAKU_REDIS_URL: redis://:${REDIS_PASSWORD:-shinchaku}@redis:6379
+    # Holds the archives, in the folder warc.
+    volumes: ["fetcher:/var/lib/shinchaku"]
     depends_on:
       rabbitmq: { condition: service_healthy }
       redis: { condition: service_healthy }
       updater: { condition: service_started }
     healthcheck: { <<: *checks, test: [CMD, shinchaku-fetcher, --health-check] }
 
+  # A fetcher with Chromium, for sources with --render. It runs with COMPOSE_PROFILES=render.
+  renderer:
+    <<: *fetcher
+    profiles: [render]
+    image: ${SHINCHAKU_RENDER_IMAGE:-shinchaku:local-render}
+    build:
+      context: .
+      args: [RUST_IMAGE, RUNTIME_IMAGE, CARGO_PROFILE, WITH_CHROMIUM=true]
+    deploy: { replicas: "${RENDERERS:-1}" }
+    # Collects the processes that a browser leaves behind.
+    init: true
+    # Docker's own filter forbids the user namespaces that Chromium builds its sandbox from.
+    security_opt: ["no-new-privileges:true", "seccomp=${RENDER_SECCOMP:-unconfined}"]
+
   parser:
     <<: *worker
     command: [shinchaku-parser]
+    deploy: { replicas: "${PARSERS:-1}" }
     healthcheck: { <<: *checks, test: [CMD, shinchaku-parser, --health-check] }
 
   rabbitmq:
@@ -137,6 +172,7 @@ services:
     healthcheck: { <<: *checks, test: [CMD, pg_isready, -q, -h, 127.0.0.1, -U, shinchaku] }
 
 volumes:
+  fetcher:
   postgres:
   rabbitmq:
   redis:

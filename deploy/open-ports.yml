@@ -2,7 +2,8 @@
 #
 #   echo "RABBITMQ_PASSWORD=$(openssl rand -hex 16)" >>.env
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 16)" >>.env
-#   docker compose -f docker-compose.yml -f deploy/open-ports.yml up -d
+#   echo "COMPOSE_FILE=docker-compose.yml:deploy/open-ports.yml" >>.env
+#   docker compose up -d
 #
 # The passwords go into URLs, so keep to letters and digits. These ports have no TLS, and jobs carry the headers and
 # credentials of sources: set CLUSTER_ADDRESS to this machine's address on a private network or VPN, or set it to

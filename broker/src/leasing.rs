@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use shinchaku_shared::message::{Job, LeaseRequest};
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_shared::worker::Stage;
 use tokio::time::sleep;
 
@@ -12,73 +12,75 @@ use tokio::time::sleep;
 const WAIT: Duration = Duration::from_secs(2);
 const ANSWER_WITHIN: Duration = Duration::from_secs(12);
 /// From these lengths on, a queue is long. Messages wait there only when its consumers already have their hands full.
-const LONG: [(Lane, u64); 3] = [(Lane::Jobs, 32), (Lane::Documents, 256), (Lane::Reports, 512)];
+const LONG: [(QueueName, u64); 3] = [(QueueName::Jobs, 32), (QueueName::Documents, 256), (QueueName::Reports, 512)];
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 /// How many jobs to ask for. It follows the fetchers' speed, so that leases do not run out in the queue.
 #[derive(Clone, Copy)]
-pub(crate) struct Appetite(u32);
+pub(crate) struct LeaseSize(u32);
 
-impl Appetite {
+impl LeaseSize {
     const LEAST: u32 = 64;
     const MOST: u32 = 1024;
 
     fn more(self) -> Self {
-        Appetite((self.0 * 2).min(Self::MOST))
+        LeaseSize((self.0 * 2).min(Self::MOST))
     }
 
     fn less(self) -> Self {
-        Appetite((self.0 / 2).max(Self::LEAST))
+        LeaseSize((self.0 / 2).max(Self::LEAST))
     }
 }
 
-impl Default for Appetite {
+impl Default for LeaseSize {
     fn default() -> Self {
-        Appetite(Self::LEAST)
+        LeaseSize(Self::LEAST)
     }
 }
 
 pub(crate) struct Leased {
     pub(crate) jobs: Vec<Job>,
     /// For the next request.
-    pub(crate) appetite: Appetite,
+    pub(crate) lease_size: LeaseSize,
 }
 
 /// Waits until the queues are short, and asks once. Once the stage is shut down it asks nothing new.
-pub(crate) async fn lease(stage: &Stage, mut appetite: Appetite) -> Leased {
+pub(crate) async fn lease(stage: &Stage, mut lease_size: LeaseSize) -> Leased {
     let waiting = async {
         let mut pause = FIRST_PAUSE;
         while !are_short(&stage.queue).await {
             sleep(pause).await;
             pause = (pause * 2).min(LONGEST_PAUSE);
             if pause == LONGEST_PAUSE {
-                appetite = appetite.less();
+                lease_size = lease_size.less();
             }
         }
     };
     stage.shutdown.run_until_cancelled(waiting).await;
     if stage.shutdown.is_cancelled() {
-        return Leased { jobs: Vec::new(), appetite };
+        return Leased { jobs: Vec::new(), lease_size };
     }
-    let answer = stage.queue.ask(&LeaseRequest { limit: appetite.0, wait: WAIT }, ANSWER_WITHIN).await;
+    let answer = stage.queue.ask(&LeaseRequest { limit: lease_size.0, wait: WAIT }, ANSWER_WITHIN).await;
     // In one process the updater speaks for itself.
     if !stage.queue.is_in_process() {
         stage.set_trouble(answer.is_err().then(|| "no updater answers; is one running, with its database?".into()));
     }
     match answer {
-        Ok(reply) if reply.jobs.len() >= appetite.0 as usize => Leased { jobs: reply.jobs, appetite: appetite.more() },
-        Ok(reply) => Leased { jobs: reply.jobs, appetite },
+        Ok(reply) if reply.jobs.len() >= lease_size.0 as usize => {
+            Leased { jobs: reply.jobs, lease_size: lease_size.more() }
+        }
+        Ok(reply) => Leased { jobs: reply.jobs, lease_size },
         Err(_) => {
             stage.shutdown.run_until_cancelled(sleep(LONGEST_PAUSE)).await;
-            Leased { jobs: Vec::new(), appetite: Appetite::default() }
+            Leased { jobs: Vec::new(), lease_size: LeaseSize::default() }
         }
     }
 }
 
 async fn are_short(queue: &Queue) -> bool {
-    for (lane, long) in LONG {
-        if queue.depth(lane).await.is_none_or(|depth| depth >= long) {
+    for (queue_name, long) in LONG {
+        if queue.depth(queue_name).await.is_none_or(|depth| depth >= long) {
             return false;
         }
     }

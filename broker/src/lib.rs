@@ -9,14 +9,14 @@ mod timetable;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use shinchaku_shared::message::{Fetch, Finding, Job, Report};
+use shinchaku_shared::message::{Fetch, Finding, Job, RenderJob, Report};
 use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::queue::Queue;
 use shinchaku_shared::time::Time;
-use shinchaku_shared::worker::Stage;
+use shinchaku_shared::worker::{Running, Stage};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use crate::leasing::{Appetite, lease};
+use crate::leasing::{LeaseSize, lease};
 use crate::timetable::Timetable;
 
 /// No more is leased while this many jobs wait for their host's turn.
@@ -25,14 +25,19 @@ const MOST_HELD: usize = 16_384;
 const PARTING: Duration = Duration::from_secs(3);
 
 /// Runs the broker until its stage is shut down.
-pub async fn run(stage: Stage) -> anyhow::Result<()> {
+#[inline(never)]
+pub fn run(stage: Stage) -> Running {
+    Box::pin(work(stage))
+}
+
+async fn work(stage: Stage) -> anyhow::Result<()> {
     let queue = &stage.queue;
     let mut timetable = Timetable::default();
-    let mut appetite = Appetite::default();
+    let mut lease_size = LeaseSize::default();
     let mut leasing = None;
     loop {
         if leasing.is_none() && timetable.len() < MOST_HELD {
-            leasing = Some(Box::pin(lease(&stage, appetite)));
+            leasing = Some(Box::pin(lease(&stage, lease_size)));
         }
         let next_turn = timetable.next_turn();
         tokio::select! {
@@ -40,7 +45,7 @@ pub async fn run(stage: Stage) -> anyhow::Result<()> {
             () = stage.shutdown.cancelled() => break,
             Some(leased) = when(leasing.as_mut()) => {
                 leasing = None;
-                appetite = leased.appetite;
+                lease_size = leased.lease_size;
                 timetable.add(leased.jobs, Instant::now());
             }
             Some(()) = when(next_turn.map(sleep_until)) => {}
@@ -73,7 +78,8 @@ async fn release(queue: &Queue, job: &Job) {
     if job.ticket.deadline <= Time::now() {
         return;
     }
-    if let Err(error) = queue.send(job).await {
+    let sent = if job.access.render { queue.send(&RenderJob(job.clone())).await } else { queue.send(job).await };
+    if let Err(error) = sent {
         let failure = Failure::new(Reason::TooLarge, format!("the source's options do not fit the queue: {error}"));
         report(queue, job, Finding::Failed(failure)).await;
     }

@@ -25,6 +25,7 @@ fn job(poll: i64, host: &str, pace: Duration) -> Job {
         stamp: None,
         options: Digest(0),
         deadline: Time::now() + 24 * HOUR,
+        ..Ticket::default()
     };
     let access = Access::plain(url.clone());
     Job { ticket, url, access, read_as: ReadAs::default(), pace, fresh_stamp: false, robots: None, control: None }

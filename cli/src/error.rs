@@ -4,6 +4,7 @@ use serde::Serialize;
 use serde_json::json;
 use shinchaku_records::{Refusal, Tried};
 use shinchaku_shared::outcome::Failure;
+use shinchaku_shared::settings::BadSetting;
 
 use crate::terminal::Terminal;
 use crate::views;
@@ -37,8 +38,13 @@ impl Fault {
         match (error.downcast_ref::<Fault>(), error.downcast_ref::<Failure>()) {
             (Some(fault), _) => Fault { message, ..fault.clone() },
             (_, Some(failure)) => Fault::new(failure.reason.as_str(), message),
+            _ if error.is::<BadSetting>() => Fault::invalid(message),
             _ => Fault::new("internal", message),
         }
+    }
+
+    pub(crate) fn is_invalid(&self) -> bool {
+        self.reason == "invalid"
     }
 
     /// Whether the same request may work a little later.

@@ -29,7 +29,7 @@ pub(crate) fn read_start(path: &Path, at_most: usize) -> Result<Vec<u8>, Fault> 
 pub(crate) fn read(path: &Path, limit: usize, setting: &str) -> Result<Vec<u8>, Fault> {
     let bytes = read_start(path, limit.saturating_add(1))?;
     if bytes.len() > limit {
-        let size = crate::terminal::text::size(limit as u64);
+        let size = shinchaku_shared::figures::size(limit as u64);
         return Err(Fault::new("too_large", format!("{} is over the limit of {size} ({setting})", path.display())));
     }
     Ok(bytes)

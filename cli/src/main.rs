@@ -13,15 +13,18 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use shinchaku_shared::process;
+use shinchaku_shared::settings::BadSetting;
 
 use crate::commands::{Arguments, Command};
-use crate::error::Interrupted;
+use crate::error::{Fault, Interrupted};
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
     let arguments = Arguments::read();
     process::prepare(if matches!(arguments.command, Command::Serve(_)) { "info" } else { "warn" });
     let mut terminal = Terminal::new(arguments.json);
+    // What these two call invalid is the content of a file, and not the way in which they were called.
+    let reads_file = matches!(arguments.command, Command::Push(_) | Command::Import(_));
     match run(arguments, &mut terminal) {
         Ok(()) => terminal.finish(),
         Err(error) if error.is::<Interrupted>() => {
@@ -30,12 +33,16 @@ fn main() -> ExitCode {
         }
         Err(error) => {
             error::report(&error, &mut terminal);
-            terminal.finish()
+            let status = terminal.finish();
+            let is_usage = error.is::<BadSetting>() || Fault::of(&error).is_invalid() && !reads_file;
+            if is_usage { ExitCode::from(2) } else { status }
         }
     }
 }
 
 fn run(arguments: Arguments, terminal: &mut Terminal) -> anyhow::Result<()> {
+    arguments.settings.check()?;
+    shinchaku_shared::time::set_local_zone(arguments.settings.default_time_zone.as_deref());
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .enable_all()
         .on_thread_park(memory::release_now_and_then)

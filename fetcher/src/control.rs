@@ -9,28 +9,28 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 use url::Url;
 
-use crate::poll::PATIENCE;
-use crate::web::{Halt, Visit, Web};
+use crate::web::{Halt, PATIENCE, Visit, Web};
 
 const TRY_EVERY: Duration = Duration::from_mins(1);
 
 /// The last try of the control. Failures that come during a try wait for it.
 #[derive(Default)]
-pub(crate) struct Referee(Mutex<Option<Ruling>>);
+pub(crate) struct ConnectivityCheck(Mutex<Option<Verdict>>);
 
-struct Ruling {
+struct Verdict {
     control: Url,
     until: Instant,
     blame: Option<Blame>,
 }
 
-impl Referee {
+impl ConnectivityCheck {
     /// Whose fault a job's network failure was. `None` without a control, or when its answer proves nothing.
     pub(crate) async fn blame(&self, web: &Web, job: &Job, shutdown: &Shutdown) -> Option<Blame> {
         let Control { url, access } = job.control.as_ref()?;
         let mut last = self.0.lock().await;
-        if let Some(ruling) = last.as_ref().filter(|ruling| ruling.control == *url && ruling.until > Instant::now()) {
-            return ruling.blame;
+        if let Some(verdict) = last.as_ref().filter(|verdict| verdict.control == *url && verdict.until > Instant::now())
+        {
+            return verdict.blame;
         }
         let (blame, stands_for) = if *url == job.url {
             (Some(Blame::Us), TRY_EVERY)
@@ -44,7 +44,7 @@ impl Referee {
                 Err(Halt::Stopping) => return None,
             }
         };
-        *last = Some(Ruling { control: url.clone(), until: Instant::now() + stands_for, blame });
+        *last = Some(Verdict { control: url.clone(), until: Instant::now() + stands_for, blame });
         blame
     }
 }

@@ -8,11 +8,13 @@ mod control;
 mod discovery;
 mod poll;
 mod probe;
+mod render;
 mod stage;
+mod warc;
 mod web;
 
 pub use cache::Cache;
-pub use probe::{Fetched, Probe};
+pub use probe::{Archived, Fetched, Probe};
 pub use stage::run;
 
 /// Locks data that stays valid even if a holder of the lock panicked.

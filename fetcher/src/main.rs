@@ -9,8 +9,10 @@ use shinchaku_shared::message::Role;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    shinchaku_shared::worker::main(Role::Fetcher, |stage| async {
-        let cache = Cache::redis(&stage.settings.redis_url)?;
-        shinchaku_fetcher::run(stage, cache).await
+    shinchaku_shared::worker::main(Role::Fetcher, |stage| {
+        Box::pin(async {
+            let cache = Cache::redis(&stage.settings.redis_url)?;
+            shinchaku_fetcher::run(stage, cache).await
+        })
     })
 }

@@ -56,6 +56,12 @@ pub(crate) fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>, warnings: 
     restore_punctuation(decode_as(encoding, bytes, warnings), warnings)
 }
 
+/// The encoding in which a browser writes the queries of a page's links: the one that [`decode`] reads it in.
+pub(crate) fn of_links(bytes: &[u8], content_type: Option<&str>) -> &'static Encoding {
+    let is_unicode = Encoding::for_bom(bytes).is_some() || Encoding::utf8_valid_up_to(bytes) == bytes.len();
+    if is_unicode { UTF_8 } else { choose(bytes, &labels(bytes, content_type)).output_encoding() }
+}
+
 /// Windows text that a publisher converted as Latin-1 has control characters for its quotes and dashes.
 fn restore_punctuation<'a>(text: Cow<'a, str>, warnings: &mut Warnings) -> Cow<'a, str> {
     let bytes = text.as_bytes();

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use shinchaku_shared::ids::Digest;
-use shinchaku_shared::message::{Enclosure, Item, Reading};
+use shinchaku_shared::message::{Enclosure, Item, MailHeaders, Reading};
 use shinchaku_shared::outcome::Failure;
 use shinchaku_shared::time::Time;
 use url::Url;
 
+use crate::budget::{Budget, VALUE_BYTES};
 use crate::warnings::Warnings;
-use crate::{Input, VERSION, html};
+use crate::{Input, VERSION, html, link};
 
 /// An item before it is sanitized.
 #[derive(Debug, Default)]
@@ -25,15 +26,23 @@ pub(crate) struct Draft {
     pub content: Option<String>,
     /// What links in the HTML are relative to, if not to the document.
     pub base: Option<Url>,
+    /// Whether, without a `base`, they are relative to the item's own link.
+    pub link_is_base: bool,
     pub authors: Vec<String>,
     pub categories: Vec<String>,
     pub enclosures: Vec<Enclosure>,
     pub published: Option<Time>,
     pub updated: Option<Time>,
+    /// Absolute.
+    pub image: Option<String>,
+    pub duration_seconds: Option<u64>,
+    /// It is not in the fingerprint, which so stays the one under which earlier releases stored a message.
+    pub mail: Option<Box<MailHeaders>>,
 }
 
 impl Draft {
-    pub(crate) fn fingerprint(&self) -> Digest {
+    /// `media` is the XML from which the image and the duration are yet to be read, if there is any.
+    pub(crate) fn fingerprint(&self, media: &str) -> Digest {
         let mut fields = Fields::default();
         for text in [&self.id, &self.link, &self.title, &self.summary, &self.content] {
             fields.add(text.as_deref().unwrap_or_default());
@@ -49,6 +58,12 @@ impl Draft {
             fields.add(&enclosure.url);
             fields.add(enclosure.media_type.as_deref().unwrap_or_default());
             fields.add_number(enclosure.length.unwrap_or(u64::MAX));
+        }
+        // An item without these keeps the fingerprint under which earlier releases stored it.
+        if self.image.is_some() || self.duration_seconds.is_some() || !media.is_empty() {
+            fields.add(self.image.as_deref().unwrap_or_default());
+            fields.add_number(self.duration_seconds.unwrap_or_default());
+            fields.add(media);
         }
         fields.digest()
     }
@@ -86,17 +101,20 @@ pub(crate) struct Items<'a> {
     seen: HashSet<Digest>,
     items: Vec<Item>,
     dropped: Vec<Digest>,
+    /// What is left after the items so far.
+    pub budget: Budget,
 }
 
 impl<'a> Items<'a> {
     pub(crate) fn new(input: Input<'a>) -> Self {
-        Items { input, seen: input.seen.iter().copied().collect(), items: Vec::new(), dropped: Vec::new() }
+        let seen = input.seen.iter().copied().collect();
+        Items { input, seen, items: Vec::new(), dropped: Vec::new(), budget: input.budget() }
     }
 
     pub(crate) fn add(&mut self, draft: Draft) -> Result<(), Failure> {
-        let fingerprint = draft.fingerprint();
+        let fingerprint = draft.fingerprint("");
         if !self.drop_if_seen(fingerprint)? {
-            self.add_unseen(fingerprint, draft);
+            self.add_unseen(fingerprint, draft)?;
         }
         Ok(())
     }
@@ -112,22 +130,26 @@ impl<'a> Items<'a> {
     }
 
     /// The second half of [`Items::add`].
-    pub(crate) fn add_unseen(&mut self, fingerprint: Digest, draft: Draft) {
-        let base = draft.base.as_ref().or(self.input.url);
-        let sanitize = |html: &str| filled(html::sanitize(html, base, self.input.max_nesting));
-        let summary = draft.summary.as_deref().and_then(sanitize);
-        let content =
-            if draft.content == draft.summary { summary.clone() } else { draft.content.as_deref().and_then(sanitize) };
+    pub(crate) fn add_unseen(&mut self, fingerprint: Digest, draft: Draft) -> Result<(), Failure> {
+        let article = draft.link.as_deref().filter(|_| draft.link_is_base).and_then(|it| link::web(it, None));
+        let base = draft.base.as_ref().or(article.as_ref()).or(self.input.url);
+        let sanitize = |html: &Option<String>| {
+            let Some(html) = html else { return Ok(None) };
+            html::sanitize(html, base, self.input.max_nesting, self.input.budget()).map(filled)
+        };
+        let summary = sanitize(&draft.summary)?;
+        self.budget.check(summary.as_ref().map_or(0, String::len))?;
+        let content = if draft.content == draft.summary { summary.clone() } else { sanitize(&draft.content)? };
         let enclosures = draft
             .enclosures
             .into_iter()
             .map(|enclosure| Enclosure { media_type: enclosure.media_type.as_deref().and_then(line), ..enclosure });
-        self.items.push(Item {
+        let mut item = Item {
             fingerprint,
             id: draft.id.and_then(|id| filled(id.replace('\0', "").trim().to_owned())),
             link: draft.link,
             title: draft.title.as_deref().and_then(line),
-            text: text_digest([&summary, &content]),
+            text: None,
             summary,
             content,
             authors: names(&draft.authors),
@@ -135,7 +157,14 @@ impl<'a> Items<'a> {
             enclosures: enclosures.collect(),
             published: draft.published,
             updated: draft.updated,
-        });
+            image: draft.image,
+            duration_seconds: draft.duration_seconds,
+            mail: draft.mail,
+        };
+        self.budget.spend(size(&item))?;
+        item.text = text_digest([&item.summary, &item.content]);
+        self.items.push(item);
+        Ok(())
     }
 
     /// How many items were added, the dropped ones included.
@@ -154,6 +183,14 @@ impl<'a> Items<'a> {
             ..Reading::default()
         }
     }
+}
+
+/// The memory that an item's text and lists take. The number of items has a limit of its own.
+fn size(item: &Item) -> usize {
+    let texts = [&item.id, &item.link, &item.title, &item.summary, &item.content, &item.image].into_iter().flatten();
+    let enclosures = item.enclosures.iter().flat_map(|file| [&file.url].into_iter().chain(&file.media_type));
+    let members = item.authors.iter().chain(&item.categories).chain(enclosures);
+    texts.map(String::len).chain(members.map(|text| text.len() + VALUE_BYTES)).sum()
 }
 
 fn filled(text: String) -> Option<String> {
@@ -197,6 +234,7 @@ mod tests {
             seen,
             max_nesting: 64,
             max_items: 64,
+            max_expansion: 1 << 20,
         });
         for content in contents {
             items.add(Draft { content: Some((*content).to_owned()), ..Draft::default() }).unwrap();

@@ -2,13 +2,18 @@
 //!
 //! Only [`run`] does I/O, so the fetcher (discovery) and the updater (pushes) call the rest directly.
 
+mod admission;
+pub mod article;
+mod budget;
 pub mod date;
 mod encoding;
 mod entity;
 mod feed;
 mod html;
 mod item;
+mod json;
 mod link;
+mod news_words;
 pub mod page;
 mod push;
 mod refusal;
@@ -18,19 +23,23 @@ mod stage;
 mod subscriptions;
 mod warnings;
 mod xml;
+mod xml_tokens;
 
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::{Kind, ReadAs, Reading};
 use shinchaku_shared::outcome::Failure;
 use url::Url;
 
-pub use html::plain_text;
+pub use budget::check_json;
+pub use feed::FeedAddress;
+pub use html::{plain_lines, plain_text};
+pub use json::is_path as is_json_path;
 pub use sitemap::{Skip, skip};
 pub use stage::{report, run};
-pub use subscriptions::{Subscription, Subscriptions, subscriptions};
+pub use subscriptions::{Subscription, Subscriptions, subscriptions, subscriptions_in_batches};
 
 /// Rises whenever the same bytes may be read differently, which makes every source be read afresh.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// A document, and what is known about it.
 #[derive(Clone, Copy)]
@@ -46,6 +55,8 @@ pub struct Input<'a> {
     pub max_nesting: usize,
     /// A sitemap may have ten times as many.
     pub max_items: usize,
+    /// The memory budget for what the document becomes: see `budget.rs`.
+    pub max_expansion: usize,
 }
 
 impl Input<'_> {
@@ -62,10 +73,14 @@ impl Input<'_> {
 /// Reads a document as the kind that `read_as` gives. A sitemap's URLs are all returned, those on other hosts too.
 /// As `Kind::Push`, it reads JSON entries (one, a list, or lines), a feed document or a mail message.
 pub fn read(input: Input<'_>) -> Result<Reading, Failure> {
-    match input.read_as.kind {
+    let mut reading = match input.read_as.kind {
         Kind::Feed => feed::read(input),
         Kind::Sitemap => sitemap::read(input),
         Kind::Page => page::read(input),
+        Kind::Json => json::read(input, page::read_embedded),
         Kind::Push => push::read(input),
-    }
+    }?;
+    // Leads need version 2 of a report, which a plain poll is to do without.
+    reading.hints.leads.retain(|lead| input.read_as.survey || lead.kind.is_successor());
+    Ok(reading)
 }

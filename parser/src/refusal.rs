@@ -3,7 +3,7 @@
 use shinchaku_shared::outcome::{Failure, Reason};
 
 use crate::warnings::quote;
-use crate::xml::{Token, Tokens};
+use crate::xml_tokens::{Token, Tokens};
 
 /// Elements that a web page, or a scrap of one, starts with.
 const PAGE_STARTS: [&str; 6] = ["html", "head", "body", "meta", "title", "link"];

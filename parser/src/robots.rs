@@ -39,7 +39,7 @@ pub struct Answer<'a> {
 
 /// Whom a group addresses.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-enum Audience {
+enum AgentMatch {
     Others,
     Everyone,
     Us,
@@ -62,15 +62,15 @@ impl Rules {
         let bytes = transcoded.as_deref().map_or(bytes, str::as_bytes);
 
         let mut found = Rules::default();
-        let (mut group, mut closest, mut in_heading) = (Audience::Others, Audience::Everyone, false);
+        let (mut group, mut closest, mut in_heading) = (AgentMatch::Others, AgentMatch::Everyone, false);
         // A `Crawl-delay` does not end a group's heading, but is meant only for the agents directly above it.
-        let (mut delayed, mut after_agent) = (Audience::Others, false);
+        let (mut delayed, mut after_agent) = (AgentMatch::Others, false);
         for (line, text) in (1..).zip(lines(bytes)) {
             let Some((key, value)) = record(text) else { continue };
             let is_agent = matches!(key.as_str(), "user-agent" | "useragent" | "user agent");
             match key.as_str() {
                 _ if is_agent => {
-                    let named = audience(value, agent);
+                    let named = agent_match(value, agent);
                     group = if in_heading { group.max(named) } else { named };
                     if named > closest {
                         found.rules.clear();
@@ -155,14 +155,14 @@ fn record(line: &[u8]) -> Option<(String, &[u8])> {
     Some((String::from_utf8_lossy(&line[..end]).trim().to_ascii_lowercase(), line[end + 1..].trim_ascii()))
 }
 
-fn audience(value: &[u8], agent: &str) -> Audience {
+fn agent_match(value: &[u8], agent: &str) -> AgentMatch {
     fn token(name: &[u8]) -> &[u8] {
         name.split(|byte| !byte.is_ascii_alphanumeric() && !b"-_".contains(byte)).next().unwrap_or_default()
     }
     match value {
-        [b'*'] | [b'*', b' ' | b'\t', ..] => Audience::Everyone,
-        _ if !token(value).is_empty() && token(value).eq_ignore_ascii_case(token(agent.as_bytes())) => Audience::Us,
-        _ => Audience::Others,
+        [b'*'] | [b'*', b' ' | b'\t', ..] => AgentMatch::Everyone,
+        _ if !token(value).is_empty() && token(value).eq_ignore_ascii_case(token(agent.as_bytes())) => AgentMatch::Us,
+        _ => AgentMatch::Others,
     }
 }
 

@@ -1,10 +1,12 @@
 //! Sitemaps and their indexes, as sitemaps.org describes them: XML, plain text, or a feed.
+//!
+//! A robots.txt is read as an index of the sitemaps that it names.
 
 use jiff::tz::TimeZone;
-use shinchaku_shared::address;
 use shinchaku_shared::message::{Child, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
 use shinchaku_shared::time::Time;
+use shinchaku_shared::{PRODUCT, address};
 use url::Url;
 
 use crate::item::{Draft, Items};
@@ -24,27 +26,47 @@ pub enum Skip {
     Robots,
 }
 
-/// Whether a link that the sitemap at `sitemap` lists is left out.
-pub fn skip(sitemap: &Url, link: &str, robots: Option<&robots::Rules>) -> Option<Skip> {
-    let same_site = |url: &Url| {
-        url.scheme() == sitemap.scheme() && address::host(url) == address::host(sitemap) && url.port() == sitemap.port()
-    };
+/// Whether a link is left out of a sitemap that may list the URLs of `site`. Either scheme will do, since many sites
+/// that have gone over to https still write http.
+pub fn skip(site: &Url, link: &str, robots: Option<&robots::Rules>) -> Option<Skip> {
+    let same_site =
+        |url: &Url| link::is_web(url) && address::host(url) == address::host(site) && url.port() == site.port();
     match Url::parse(link).ok().filter(same_site) {
         Some(url) => robots.is_some_and(|rules| !rules.check(&url).allowed).then_some(Skip::Robots),
         None => Some(Skip::Host),
     }
 }
 
+/// Whether this is a robots.txt, which alone may name a sitemap on another host.
+pub(crate) fn is_robots_txt(url: &Url) -> bool {
+    url.path() == "/robots.txt"
+}
+
 pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
     let mut warnings = Warnings::default();
     let text = encoding::decode(input.bytes, input.content_type, &mut warnings);
     let text = xml::without_controls(&text, &mut warnings);
-    let mut listed = Listed { input, items: Items::new(input), children: Vec::new(), zone: input.zone()? };
+    let mut listed = Listed {
+        input,
+        items: Items::new(input),
+        children: Vec::new(),
+        xml_files: Some(Vec::new()),
+        zone: input.zone()?,
+    };
+    if input.url.is_some_and(is_robots_txt) && !text.trim_start().starts_with('<') {
+        let rules = robots::Rules::parse(text.as_bytes(), PRODUCT);
+        let named = rules.sitemaps().iter().filter_map(|address| link::web(address, input.url));
+        listed.children.extend(named.map(|url| Child { url, lastmod: None, date_only: false }));
+        if listed.children.is_empty() {
+            return Err(Failure::new(Reason::NotAFeed, "the robots.txt names no sitemap"));
+        }
+        return Ok(listed.into_reading("robots.txt", warnings));
+    }
     let mut reader = Reader::new(&text, input.url, input.max_nesting, warnings);
     if let Some(root) = reader.root(&["urlset", "sitemapindex"])? {
         let name = Some(root.tag.name.to_owned());
         let unclosed = listed.walk(&mut reader, &root).map_err(|failure| Failure { root: name.clone(), ..failure })?;
-        let format = if root.tag.is("urlset") { "sitemap" } else { "sitemapindex" };
+        let format = if root.tag.is("urlset") && listed.children.is_empty() { "sitemap" } else { "sitemapindex" };
         return Ok(Reading { root: name, unclosed, ..listed.into_reading(format, reader.warnings) });
     }
     let mut warnings = reader.warnings;
@@ -69,6 +91,8 @@ struct Listed<'a> {
     input: Input<'a>,
     items: Items<'a>,
     children: Vec<Child>,
+    /// The URLs so far, as long as all of them name XML files. A `urlset` of nothing else is meant as an index.
+    xml_files: Option<Vec<(Child, Draft)>>,
     zone: TimeZone,
 }
 
@@ -84,8 +108,19 @@ impl Listed<'_> {
                 records += 1;
                 let location = reader.text(&element)?;
                 reader.warnings.add("addresses outside a url element were read");
-                self.add(reader, &element, &location, Draft::default(), root.tag.is("sitemapindex").then_some(""))?;
+                self.add(reader, &element, &location, Draft::default(), "", root.tag.is("sitemapindex"))?;
             }
+        }
+        // A page may be an XML file too, so a single one must be called a sitemap.
+        if let Some([(only, _)]) = self.xml_files.as_deref()
+            && !only.url.as_str().to_ascii_lowercase().contains("sitemap")
+        {
+            self.take_xml_files_for_pages()?;
+        }
+        let only_xml = self.xml_files.take().into_iter().flatten().map(|(child, _)| child).collect::<Vec<_>>();
+        if !only_xml.is_empty() {
+            reader.warnings.add("the urlset lists only other sitemaps, and was read as an index");
+            self.children.extend(only_xml);
         }
         if records > 0 && self.count() == 0 {
             return Err(Failure::new(Reason::Unreadable, "none of the sitemap's entries has a web address in its loc"));
@@ -114,29 +149,47 @@ impl Listed<'_> {
         }
         reader.check_whole(record)?;
         draft.updated = self.date(&lastmod, &mut reader.warnings);
-        self.add(reader, record, &location, draft, is_child.then_some(&lastmod))
+        self.add(reader, record, &location, draft, &lastmod, is_child)
     }
 
-    /// Adds a page, or with `child_lastmod` (as written) a child sitemap.
+    /// Adds a page or a child sitemap. `lastmod` is as written.
     fn add(
         &mut self,
         reader: &mut Reader,
         record: &Element,
         location: &str,
         draft: Draft,
-        child_lastmod: Option<&str>,
+        lastmod: &str,
+        is_child: bool,
     ) -> Result<(), Failure> {
         self.input.check_room(self.count())?;
-        match (link::web(location, record.base.as_deref()), child_lastmod) {
-            (None, _) => reader.warnings.add_example(NO_ADDRESS, location),
-            (Some(url), None) => self.items.add(Draft { link: Some(url.into()), ..draft })?,
-            (Some(url), Some(written)) => {
-                // A year or a month alone says too little about when to read the child again.
-                let lastmod = draft.updated.filter(|_| written.len() > "2026-08".len());
-                self.children.push(Child { url, lastmod, date_only: lastmod.is_some() && !names_time(written) });
+        let Some(url) = link::web(location, record.base.as_deref()) else {
+            reader.warnings.add_example(NO_ADDRESS, location);
+            return Ok(());
+        };
+        // A year or a month alone says too little about when to read a child again.
+        let time = draft.updated.filter(|_| lastmod.len() > "2026-08".len());
+        let child = |url| Child { url, lastmod: time, date_only: time.is_some() && !names_time(lastmod) };
+        match &mut self.xml_files {
+            _ if is_child => {
+                self.items.budget.spend(url.as_str().len())?;
+                self.children.push(child(url));
+            }
+            Some(files) if url.path().trim_end_matches(".gz").ends_with(".xml") => {
+                self.items.budget.spend(url.as_str().len())?;
+                files.push((child(url), draft));
+            }
+            _ => {
+                self.take_xml_files_for_pages()?;
+                self.items.add(Draft { link: Some(url.into()), ..draft })?;
             }
         }
         Ok(())
+    }
+
+    fn take_xml_files_for_pages(&mut self) -> Result<(), Failure> {
+        let mut files = self.xml_files.take().into_iter().flatten();
+        files.try_for_each(|(child, draft)| self.items.add(Draft { link: Some(child.url.into()), ..draft }))
     }
 
     /// A date alone is midnight UTC, whatever the source's zone.
@@ -146,7 +199,7 @@ impl Listed<'_> {
     }
 
     fn count(&self) -> usize {
-        self.items.count() + self.children.len()
+        self.items.count() + self.children.len() + self.xml_files.as_ref().map_or(0, Vec::len)
     }
 
     fn into_reading(self, format: &str, mut warnings: Warnings) -> Reading {

@@ -1,20 +1,19 @@
 //! The parser stage: documents in, reports out.
 
-use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
 use shinchaku_shared::PRODUCT;
-use shinchaku_shared::message::{Document, Finding, Kind, Reading, Report};
+use shinchaku_shared::message::{Document, Doubt, DoubtReason, Finding, JobKind, Kind, LeftOut, Reading, Report};
 use shinchaku_shared::outcome::{Failure, Reason};
-use shinchaku_shared::queue::{Ack, TooLarge};
+use shinchaku_shared::queue::{Ack, Message, TooLarge};
 use shinchaku_shared::settings::Settings;
-use shinchaku_shared::worker::Stage;
-use tokio::sync::Semaphore;
-use tokio::task::{JoinSet, spawn_blocking};
+use shinchaku_shared::worker::{Running, Stage};
+use tokio::task::JoinSet;
 
+use crate::admission::{Admission, Encoded, Reader};
 use crate::robots::Rules;
-use crate::{Input, Skip, page};
+use crate::{Input, Skip, page, sitemap};
 
 /// How many documents are in hand at once. Most are waiting for their report's confirm, which is slow unless pipelined.
 const IN_HAND: u16 = 256;
@@ -22,15 +21,18 @@ const IN_HAND: u16 = 256;
 const LAST_WAIT: Duration = Duration::from_secs(5);
 
 /// Runs the stage: documents in, reports out, until the shutdown.
-pub async fn run(stage: Stage) -> anyhow::Result<()> {
+#[inline(never)]
+pub fn run(stage: Stage) -> Running {
+    Box::pin(work(stage))
+}
+
+async fn work(stage: Stage) -> anyhow::Result<()> {
     serve(stage, report).await;
     Ok(())
 }
 
-type Reader = fn(Document, &Settings) -> Report;
-
 async fn serve(stage: Stage, reader: Reader) {
-    let cores = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(1, NonZero::get)));
+    let admission = Arc::new(Admission::new(stage.settings.clone(), reader));
     let mut documents = stage.queue.inbox::<Document>(IN_HAND);
     let mut in_hand = JoinSet::new();
     loop {
@@ -39,18 +41,17 @@ async fn serve(stage: Stage, reader: Reader) {
             () = stage.shutdown.cancelled() => break,
             Some(_) = in_hand.join_next() => {}
             (document, ack) = documents.next(), if in_hand.len() < IN_HAND.into() => {
-                in_hand.spawn(handle(stage.clone(), cores.clone(), reader, document, ack));
+                in_hand.spawn(handle(stage.clone(), admission.clone(), document, ack));
             }
         }
     }
     while in_hand.join_next().await.is_some() {}
 }
 
-async fn handle(stage: Stage, cores: Arc<Semaphore>, reader: Reader, document: Document, ack: Ack) {
-    let Some(core) = stage.shutdown.run_until_cancelled(cores.acquire()).await else { return ack.release().await };
-    let settings = stage.settings.clone();
-    let read = spawn_blocking(move || reader(document, &settings)).await;
-    drop(core);
+async fn handle(stage: Stage, admission: Arc<Admission>, document: Document, ack: Ack) {
+    let Some(read) = stage.shutdown.run_until_cancelled(admission.read(document)).await else {
+        return ack.release().await;
+    };
     let report = match read {
         Ok(report) => report,
         Err(panic) => return ack.failed(format!("the parser broke on this document: {panic}")).await,
@@ -61,7 +62,7 @@ async fn handle(stage: Stage, cores: Arc<Semaphore>, reader: Reader, document: D
         tokio::time::sleep(LAST_WAIT).await;
     };
     tokio::select! {
-        sent = send(&stage, report) => match sent {
+        sent = send(&stage, &report) => match sent {
             Ok(()) => ack.done().await,
             Err(error) => ack.failed(format!("the report cannot be sent: {error}")).await,
         },
@@ -70,10 +71,11 @@ async fn handle(stage: Stage, cores: Arc<Semaphore>, reader: Reader, document: D
 }
 
 /// A reading that does not fit the queue becomes a failed poll.
-async fn send(stage: &Stage, report: Report) -> Result<(), TooLarge> {
-    let Err(error) = stage.queue.send(&report).await else { return Ok(()) };
+async fn send(stage: &Stage, report: &Encoded<'_>) -> Result<(), TooLarge> {
+    let Err(error) = stage.queue.resend(Report::QUEUE, report.payload.clone()).await else { return Ok(()) };
     let failure = Failure::new(Reason::TooLarge, format!("the document's entries are too large to pass on: {error}"));
-    stage.queue.send(&Report { finding: Finding::Failed(failure), ..report }).await
+    let (ticket, fetch) = (report.ticket.clone(), report.fetch.clone());
+    stage.queue.send(&Report { ticket, fetch, finding: Finding::Failed(failure) }).await
 }
 
 /// All that the stage does with one document: decompresses it, reads it, and leaves out what a sitemap may not list.
@@ -98,7 +100,11 @@ fn read(document: &Document, settings: &Settings) -> Result<Reading, Failure> {
         seen: &document.seen,
         max_nesting: settings.max_nesting,
         max_items: settings.max_items,
+        max_expansion: settings.max_expansion,
     };
+    if document.ticket.kind == JobKind::Article {
+        return crate::article::read(input);
+    }
     let mut reading = crate::read(input).map_err(|failure| page::explain(failure, &bytes))?;
     if document.read_as.kind == Kind::Feed {
         reading.warnings.extend(mislabelled(input.content_type));
@@ -119,18 +125,37 @@ fn mislabelled(content_type: Option<&str>) -> Option<String> {
 fn leave_out_unlisted(reading: &mut Reading, document: &Document, settings: &Settings) {
     let robots =
         (document.robots.as_ref()).map(|text| Rules::parse_up_to(text.as_bytes(), PRODUCT, settings.max_robots));
-    let skipped = &mut reading.skipped;
+    let deciding_rule = |link: &str| {
+        let answer = robots.as_ref()?.check(&link.parse().ok()?);
+        Some((answer.rule?.to_owned(), answer.line?))
+    };
+    let (skipped, left_out) = (&mut reading.skipped, &mut reading.left_out);
     let mut keep = |link: &str| {
+        let by_site = || document.read_as.site.as_ref().map_or(Some(Skip::Host), |site| crate::skip(site, link, None));
         let skip = crate::skip(&document.url, link, robots.as_ref());
+        let skip = if skip == Some(Skip::Host) { by_site() } else { skip };
         match skip {
             Some(Skip::Host) => skipped.host += 1,
             Some(Skip::Robots) => skipped.robots += 1,
             None => {}
         }
+        let rule = |skip| if skip == Skip::Robots { deciding_rule(link) } else { None };
+        left_out.extend(skip.map(|skip| LeftOut { url: link.to_owned(), rule: rule(skip) }));
         skip.is_none()
     };
     reading.items.retain(|item| keep(item.link.as_deref().unwrap_or_default()));
-    reading.children.retain(|child| keep(child.url.as_str()));
+    if !sitemap::is_robots_txt(&document.url) {
+        let unread: Vec<_> = reading.children.extract_if(.., |child| !keep(child.url.as_str())).collect();
+        reading.doubt = unread.first().map(|child| Doubt {
+            reason: DoubtReason::UnreadSitemap,
+            message: format!(
+                "the index lists sitemaps that are not read, because they are on another host or robots.txt disallows \
+                 them: {} in all, such as {}",
+                unread.len(),
+                child.url
+            ),
+        });
+    }
 }
 
 #[cfg(test)]
@@ -147,9 +172,8 @@ mod tests {
     }
 
     fn document(poll: i64, kind: Kind, body: &'static str) -> Document {
-        let (source, source_added, target, stamp, options, deadline) = Default::default();
         Document {
-            ticket: Ticket { poll: PollId(poll), source, source_added, target, stamp, options, deadline },
+            ticket: Ticket { poll: PollId(poll), ..Ticket::default() },
             url: "https://example.com/list".parse().unwrap(),
             read_as: ReadAs { kind, select: Some("li".into()), ..ReadAs::default() },
             fetch: Fetch::default(),
@@ -164,6 +188,8 @@ mod tests {
         let body = "https://example.com/a\nhttps://example.com/private/b\nhttps://other.example/c\n";
         let Finding::Read(reading) = report(document(1, Kind::Sitemap, body), &settings()).finding else { panic!() };
         assert_eq!((reading.items.len(), reading.skipped), (1, Skipped { robots: 1, host: 1 }));
+        let rules: Vec<_> = reading.left_out.into_iter().map(|left_out| left_out.rule).collect();
+        assert_eq!(rules, [Some(("Disallow: /private/".into(), 2)), None]);
     }
 
     #[test]
@@ -172,6 +198,15 @@ mod tests {
         let report = report(document(1, Kind::Feed, wall), &settings());
         assert!(matches!(report.finding, Finding::Failed(Failure { reason: Reason::Challenge, .. })));
         assert_eq!(report.fetch.excerpt.as_deref(), Some(wall));
+    }
+
+    #[tokio::test]
+    async fn a_document_past_the_low_limits_is_read_under_the_real_ones() {
+        let admission = Admission::new(Arc::new(settings()), report);
+        let body = Body::plain(format!("<rss>{}</rss>", "<item/>".repeat(10_001)));
+        let encoded = admission.read(Document { body, ..document(1, Kind::Feed, "") }).await.unwrap();
+        let report: Report = shinchaku_shared::codec::decode(&encoded.payload).unwrap();
+        assert!(matches!(report.finding, Finding::Read(reading) if reading.items.len() == 10_001));
     }
 
     #[tokio::test]

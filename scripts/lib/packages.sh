@@ -49,3 +49,15 @@ conda_forge_tool() {
   [[ -x $folder/bin/$1 ]] || { command -v micromamba >/dev/null && from_conda_forge "$folder" "$1"; } || return 1
   echo "$folder/bin/$1"
 }
+
+# python_tools NAME ARGUMENT…: installs packages from PyPI into an environment under target/tools, the first time.
+python_tools() {
+  local folder
+  folder=$(target_folder)/tools/$1
+  [[ ! -e $folder/installed ]] || return 0
+  need python3 python3
+  python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv
+  python3 -m venv "$folder"
+  "$folder/bin/pip" install --quiet "${@:2}"
+  touch "$folder/installed"
+}

@@ -2,6 +2,9 @@
 
 use url::Url;
 
+/// The longest name that DNS can look up.
+pub const LONGEST_HOST: usize = 253;
+
 /// Reads a web address as typed or exported: `feed://` and addresses without a scheme too.
 pub fn parse(text: &str) -> Result<Url, String> {
     let text = text.trim().trim_start_matches('\u{feff}');
@@ -65,9 +68,31 @@ pub fn without_credentials(url: &Url) -> Url {
     url
 }
 
+/// A URL without its credentials and fragment.
+pub fn bare(mut url: Url) -> Url {
+    url.set_fragment(None);
+    without_credentials(&url)
+}
+
+/// `url` with the user name and password of `from`. The caller decides whether they may go there.
+pub fn with_credentials_of(from: &Url, mut url: Url) -> Url {
+    // These fail only for a URL without a host, which cannot hold credentials.
+    let _ = (url.set_username(from.username()), url.set_password(from.password()));
+    url
+}
+
+/// `url` with the user name and password of `home`, if it has the same origin.
+pub fn with_credentials_at_origin(home: &Url, url: Url) -> Url {
+    if url.origin() == home.origin() { with_credentials_of(home, url) } else { url }
+}
+
 /// The name under which requests to a URL take turns: its host, whatever the scheme and port.
+///
+/// The name is a key in the database, and a publisher's link may have a host of any length. So one that is too long
+/// for DNS is cut, to a length that still is.
 pub fn host(url: &Url) -> &str {
-    url.host_str().unwrap_or_default().trim_end_matches('.')
+    let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+    &host[..host.floor_char_boundary(LONGEST_HOST + 1)]
 }
 
 #[cfg(test)]

@@ -48,6 +48,10 @@ impl Body {
         Body { coding: Coding::Identity, bytes: bytes.into() }
     }
 
+    pub fn is_compressed(&self) -> bool {
+        self.coding != Coding::Identity || self.bytes.starts_with(&GZIP_MAGIC)
+    }
+
     /// The document itself, of at most `limit` bytes. Gzip is known by its bytes, whatever the label says.
     pub fn decode(&self, limit: usize) -> Result<Cow<'_, [u8]>, Failure> {
         let mut document = Cow::Borrowed(&self.bytes[..]);
@@ -105,7 +109,7 @@ fn read(reader: impl Read, compressed: usize, limit: usize) -> Result<Vec<u8>, F
 
 /// The refusal of a document of more than `limit` bytes.
 pub fn too_large(limit: usize) -> Failure {
-    let size = if limit.is_multiple_of(1 << 20) { format!("{} MiB", limit >> 20) } else { format!("{limit} bytes") };
+    let size = crate::figures::exact_size(limit);
     Failure::new(Reason::TooLarge, format!("the document is larger than the limit of {size} (SHINCHAKU_MAX_DOCUMENT)"))
 }
 

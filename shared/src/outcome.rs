@@ -5,12 +5,14 @@
 use serde::{Deserialize, Serialize};
 
 /// Declares an enum whose variants have fixed names in JSON, in the database and on the command line.
+///
+/// `Name = "word" since 2` declares a variant that messages of version 1 cannot hold (see [`crate::codec`]).
 #[macro_export]
 macro_rules! words {
     // As a `literal` the word would be opaque to utoipa, which would describe the variants by their Rust names.
-    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt,)+ }) => {
+    ($(#[$meta:meta])* $visibility:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:tt $(since $version:literal)?,)+ }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize)]
         $visibility enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant,)+ }
 
         impl $name {
@@ -18,6 +20,13 @@ macro_rules! words {
 
             $visibility fn as_str(self) -> &'static str {
                 match self { $(Self::$variant => $word,)+ }
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+                match self { $(Self::$variant => { $($crate::codec::require_version($version);)? })+ }
+                serializer.serialize_unit_variant(stringify!($name), *self as u32, self.as_str())
             }
         }
 
@@ -84,6 +93,8 @@ words! {
         Tls = "tls",
         Lost = "lost",
         Internal = "internal",
+        RenderFailed = "render_failed" since 2,
+        NoBrowser = "no_browser" since 2,
     }
 }
 

@@ -9,7 +9,9 @@ use tracing_subscriber::EnvFilter;
 
 /// Sets up logging to standard error, TLS and the limit on open files. `RUST_LOG` overrides `level`.
 pub fn prepare(level: &str) {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new(format!("off,shinchaku={level}")));
+    let given = std::env::var(EnvFilter::DEFAULT_ENV).ok().filter(|filter| !filter.trim().is_empty());
+    let filter = given.and_then(|filter| EnvFilter::try_new(filter).ok());
+    let filter = filter.unwrap_or_else(|| EnvFilter::new(format!("off,shinchaku={level}")));
     let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     let log = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).with_ansi(colour);
     // Either fails only if it was done before.
@@ -52,7 +54,7 @@ pub fn shutdown_on_signal() -> std::io::Result<Shutdown> {
     Ok(shutdown)
 }
 
-/// This process's name on poll records and in `status`: its machine and its id.
+/// This process's machine and id: its name, unless the setting `WORKER_NAME` gives it one.
 pub fn name() -> String {
     format!("{}:{}", gethostname::gethostname().to_string_lossy(), std::process::id())
 }

@@ -4,15 +4,29 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, FromArgMatches};
+use clap::{Arg, Args, FromArgMatches};
 use url::Url;
 
 use crate::duration;
 use crate::guard::Guard;
+use crate::proxy::Proxy;
+
+/// A setting that is written wrongly, found only once it is used. It is wrong usage, so the exit status is 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadSetting(pub String);
+
+/// When the search index is built.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum SearchIndex {
+    On,
+    Off,
+    Auto,
+}
 
 /// No `Debug`: several settings are secrets.
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Settings")]
+#[command(next_help_heading = "Settings", mut_args = ignore_blank_variable)]
 pub struct Settings {
     /// Folder for the embedded database, the cache file and the generated token [default: the platform's data folder]
     #[arg(long, global = true, env = "SHINCHAKU_DATA_DIR", value_name = "DIR")]
@@ -38,6 +52,16 @@ pub struct Settings {
     #[arg(value_name = "ADDRESS", default_value = "127.0.0.1:7180", value_parser = socket_address)]
     pub listen: SocketAddr,
 
+    /// Where the updater or `serve` takes mail for push sources, over SMTP and LMTP [default: nowhere]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAIL_LISTEN")]
+    #[arg(value_name = "ADDRESS", value_parser = socket_address)]
+    pub mail_listen: Option<SocketAddr>,
+
+    /// The domain of push sources' mail addresses [default: the one that was last set, else localhost]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAIL_DOMAIN")]
+    #[arg(value_name = "DOMAIN", value_parser = mail_domain)]
+    pub mail_domain: Option<String>,
+
     /// Where a broker, fetcher or parser serves /healthz and /metrics
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_METRICS_LISTEN")]
     #[arg(value_name = "ADDRESS", value_parser = socket_address)]
@@ -60,6 +84,26 @@ pub struct Settings {
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_CONTACT", value_parser = contact)]
     pub contact: Option<String>,
 
+    /// What `status` and poll records call this process [default: its machine's name and its process id]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_WORKER_NAME")]
+    #[arg(value_name = "NAME", value_parser = worker_name)]
+    pub worker_name: Option<String>,
+
+    /// An http, https or socks5 proxy for the watched sites that have no --proxy of their own
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_PROXY", hide_env_values = true)]
+    #[arg(value_name = "URL")]
+    pub default_proxy: Option<Proxy>,
+
+    /// The zone of typed dates and of times that are shown, and the default of every --time-zone [default: UTC]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_TIME_ZONE")]
+    #[arg(value_name = "ZONE", allow_hyphen_values = true, value_parser = zone_name)]
+    pub default_time_zone: Option<String>,
+
+    /// Whether entries are indexed for search; `auto` begins once a search has run out of time
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_SEARCH_INDEX")]
+    #[arg(value_name = "WHEN", default_value = "auto")]
+    pub search_index: SearchIndex,
+
     /// The pause between requests to one host
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_HOST_DELAY")]
     #[arg(value_name = "DURATION", default_value = "1s", value_parser = duration::parse)]
@@ -69,6 +113,11 @@ pub struct Settings {
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_TIMEOUT")]
     #[arg(value_name = "DURATION", default_value = "30s", value_parser = some_time)]
     pub timeout: Duration,
+
+    /// How long a client of the API may take over a request's head, or over 64 KiB of a body or of an answer
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_CLIENT_TIMEOUT")]
+    #[arg(value_name = "DURATION", default_value = "30s", value_parser = some_time)]
+    pub client_timeout: Duration,
 
     /// How long before a lost job comes back
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_LEASE")]
@@ -85,6 +134,39 @@ pub struct Settings {
     #[arg(value_name = "DURATION", value_parser = some_time)]
     pub retention: Option<Duration>,
 
+    /// Where a fetcher writes the archives of sources with --archive [default: warc in the data folder]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_WARC_DIR", value_name = "DIR")]
+    pub warc_dir: Option<PathBuf>,
+
+    /// The size at which a fetcher begins a new archive file
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_WARC_SIZE")]
+    #[arg(value_name = "SIZE", default_value = "100MiB", value_parser = size)]
+    pub warc_size: usize,
+
+    /// How long a notification waits for its entry's article, for sources with --full-text
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_ARTICLE_WAIT")]
+    #[arg(value_name = "DURATION", default_value = "2m", value_parser = duration::parse)]
+    pub article_wait: Duration,
+
+    /// The Chromium that a fetcher renders with, or `none` [default: found on PATH]
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_BROWSER", value_name = "PROGRAM")]
+    pub browser: Option<PathBuf>,
+
+    /// `false` runs Chromium without its sandbox, where it cannot have one
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_BROWSER_SANDBOX")]
+    #[arg(value_name = "BOOL", default_value = "true", action = clap::ArgAction::Set)]
+    pub browser_sandbox: bool,
+
+    /// How long a rendered page may take to draw its list
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_RENDER_TIMEOUT")]
+    #[arg(value_name = "DURATION", default_value = "30s", value_parser = some_time)]
+    pub render_timeout: Duration,
+
+    /// How many requests a rendered page may make
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_RENDER_REQUESTS")]
+    #[arg(value_name = "N", default_value = "200")]
+    pub max_render_requests: usize,
+
     /// How many requests one fetcher has in flight at most
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_CONCURRENCY")]
     #[arg(value_name = "N", default_value = "1024", value_parser = clap::value_parser!(u16).range(1..=16384))]
@@ -94,6 +176,11 @@ pub struct Settings {
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_DOCUMENT")]
     #[arg(value_name = "SIZE", default_value = "64MiB", value_parser = size)]
     pub max_document: usize,
+
+    /// How much memory one document may take when it is read: its elements, absolute links and sanitized text
+    #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_EXPANSION")]
+    #[arg(value_name = "SIZE", default_value = "128MiB", value_parser = size)]
+    pub max_expansion: usize,
 
     /// The largest body of an API request
     #[arg(long, global = true, hide_short_help = true, env = "SHINCHAKU_MAX_REQUEST")]
@@ -143,6 +230,43 @@ impl Settings {
         Settings::from_arg_matches(&command.mut_args(|flag| flag.env(None)).try_get_matches_from(flags)?)
     }
 
+    /// The data folder that was set, or else the platform's.
+    pub fn data_folder(&self) -> Option<PathBuf> {
+        self.data_dir.clone().or_else(|| Some(dirs::data_dir()?.join("shinchaku")))
+    }
+
+    /// The browser that was set, or else the first Chromium on `PATH`.
+    pub fn browser(&self) -> Option<PathBuf> {
+        if let Some(program) = &self.browser {
+            return (program.as_os_str() != "none").then(|| program.clone());
+        }
+        let folders: Vec<PathBuf> = std::env::split_paths(&std::env::var_os("PATH")?).collect();
+        let names = ["chromium", "chromium-browser", "google-chrome-stable", "google-chrome"];
+        names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name))).find(|path| path.is_file())
+    }
+
+    /// Fails for a `DATABASE_URL` that names no database. The flag's own error would repeat the URL and its password.
+    pub fn check(&self) -> Result<(), BadSetting> {
+        let is_known = |url: &str| ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| url.trim().starts_with(it));
+        match &self.database_url {
+            Some(url) if !is_known(url) => {
+                Err(BadSetting("SHINCHAKU_DATABASE_URL must start with sqlite:// or postgres://".into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The settings by which sites judge a fetcher, with their values. All fetchers of a cluster should have the same.
+    pub fn politeness(&self) -> Vec<(String, String)> {
+        let settings = [
+            ("CONTACT", self.contact().unwrap_or_default().to_owned()),
+            ("HOST_DELAY", duration::show(self.host_delay)),
+            ("MAX_CRAWL_DELAY", duration::show(self.max_crawl_delay)),
+            ("ROBOTS_TTL", duration::show(self.robots_ttl)),
+        ];
+        settings.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
     /// The admin token that was set, unless it was left blank.
     pub fn token(&self) -> Option<&str> {
         self.token.as_deref().map(str::trim).filter(|token| !token.is_empty())
@@ -153,15 +277,47 @@ impl Settings {
         self.contact.as_deref().filter(|contact| !contact.is_empty())
     }
 
+    /// This process's name on poll records and in `status`.
+    pub fn name(&self) -> String {
+        self.worker_name.clone().filter(|name| !name.is_empty()).unwrap_or_else(crate::process::name)
+    }
+
     pub fn user_agent(&self) -> String {
         let product = format!("{}/{}", crate::PRODUCT, crate::VERSION);
         self.contact().map_or(product.clone(), |contact| format!("{product} (+{contact})"))
     }
 }
 
+/// A variable that is set to nothing, as `.env` files and templates leave it, counts as one that is not set.
+fn ignore_blank_variable(flag: Arg) -> Arg {
+    let is_blank =
+        flag.get_env().and_then(std::env::var_os).is_some_and(|value| value.to_string_lossy().trim().is_empty());
+    if is_blank { flag.env(None) } else { flag }
+}
+
+fn zone_name(text: &str) -> Result<String, String> {
+    crate::time::zone(text).map(|_| text.trim().to_owned())
+}
+
+fn worker_name(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    (text.chars().count() <= 100 && !text.contains(char::is_control))
+        .then(|| text.to_owned())
+        .ok_or_else(|| "write it on one line, in at most 100 characters".into())
+}
+
 fn socket_address(text: &str) -> Result<SocketAddr, String> {
     (text.replace("localhost", "127.0.0.1").parse())
         .map_err(|_| format!("{text:?} is not an address and port, such as 127.0.0.1:7180"))
+}
+
+/// In lower case and in ASCII, as it comes in a mail's envelope.
+fn mail_domain(text: &str) -> Result<String, String> {
+    let is_label = |label: &str| !label.is_empty() && label.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-');
+    match url::Host::parse(text.trim().trim_end_matches('.')) {
+        Ok(url::Host::Domain(domain)) if domain.split('.').all(is_label) => Ok(domain),
+        _ => Err(format!("{text:?} is not a domain, such as in.example.com")),
+    }
 }
 
 fn contact(text: &str) -> Result<String, String> {

@@ -48,6 +48,7 @@ fn ticket() -> Ticket {
         stamp: Some(Stamp(-4)),
         options: Digest(i64::MIN),
         deadline: Time(5),
+        kind: JobKind::Poll,
     }
 }
 
@@ -57,12 +58,23 @@ fn access() -> Access {
         headers: vec![("a".into(), "b".into())],
         allow_private: true,
         ignore_robots: text("mine"),
+        proxy: None,
+        archive: false,
+        render: false,
     }
 }
 
 fn read_as() -> ReadAs {
     let (select, select_link, select_title, select_date) = (text("li"), text("a"), text("h2"), text("time"));
-    ReadAs { kind: Kind::Page, select, select_link, select_title, select_date, time_zone: text("Asia/Tokyo") }
+    ReadAs {
+        kind: Kind::Page,
+        select,
+        select_link,
+        select_title,
+        select_date,
+        time_zone: text("Asia/Tokyo"),
+        ..ReadAs::default()
+    }
 }
 
 fn job() -> Job {
@@ -90,6 +102,7 @@ fn fetch() -> Fetch {
     let file = RobotsFile { origin: "origin".into(), digest: Digest(7), fetched: Time(8), text: text("file") };
     let decision = RobotsDecision::Overridden;
     Fetch {
+        warc: None,
         fetcher: "fetcher".into(),
         at: Time(9),
         took: seconds(10),
@@ -126,6 +139,7 @@ fn reading() -> Reading {
         enclosures: vec![Enclosure { url: "sound".into(), media_type: text("audio/ogg"), length: Some(17) }],
         published: Some(Time(18)),
         updated: Some(Time(19)),
+        ..Item::default()
     };
     let (older, hub, topic) = (Some(url("older")), Some(url("hub")), Some(url("topic")));
     Reading {
@@ -138,9 +152,11 @@ fn reading() -> Reading {
         children: vec![Child { url: url("child"), lastmod: Some(Time(22)), date_only: true }],
         skipped: Skipped { robots: 23, host: 24 },
         select: text("li"),
-        hints: Hints { update_period: Some(seconds(25)), older, wordpress: true, hub, topic },
+        hints: Hints { update_period: Some(seconds(25)), older, wordpress: true, hub, topic, leads: Vec::new() },
         unclosed: false,
         warnings: vec!["doubt".into()],
+        left_out: Vec::new(),
+        doubt: None,
     }
 }
 
@@ -186,6 +202,10 @@ fn inquiries_keep_their_bytes() {
         items: 33,
         select: text("li"),
         preview: vec![Preview { title: text("title"), link: text("link"), published: Some(Time(34)) }],
+        site: None,
+        reason: None,
+        doubt: None,
+        render: false,
     };
     let tried = Tried {
         url: "tried".into(),
@@ -195,7 +215,7 @@ fn inquiries_keep_their_bytes() {
         verdict: "verdict".into(),
         failure: Some(failure()),
     };
-    assert_golden("discovery", Discovery { candidates: vec![candidate], tried: vec![tried] });
+    assert_golden("discovery", Discovery { candidates: vec![candidate], tried: vec![tried], terms: None });
 }
 
 #[test]
@@ -203,7 +223,18 @@ fn heartbeats_and_parked_messages_keep_their_bytes() {
     let (role, name, version, trouble) = (Role::Parser, "name".into(), "0.1.0".into(), text("trouble"));
     assert_golden(
         "heartbeat",
-        Heartbeat { role, name, version, started: Time(36), at: Time(37), trouble, leaving: true },
+        Heartbeat {
+            role,
+            name,
+            version,
+            started: Time(36),
+            at: Time(37),
+            trouble,
+            leaving: true,
+            message_version: None,
+            politeness: Vec::new(),
+            has_browser: false,
+        },
     );
     let (queue, cause, payload) = ("queue".into(), "cause".into(), "payload".into());
     assert_golden("parked", Parked { key: 38, queue, cause, attempts: 3, at: Time(39), payload });

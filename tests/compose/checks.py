@@ -6,6 +6,7 @@ import json
 import secrets
 
 from containers import docker, eventually, inspect
+from manual import a_remote_fetcher_reads_the_checkouts_env, scaling_and_open_ports_hold_in_either_order
 
 HOST_DELAY = 0.5
 BUSY = [f"/busy{n}" for n in range(18)]
@@ -206,6 +207,8 @@ def a_fetcher_on_another_network_needs_only_two_urls(cluster, site, remote):
 
 
 CHECKS = [
+    scaling_and_open_ports_hold_in_either_order,
+    a_remote_fetcher_reads_the_checkouts_env,
     it_builds_and_comes_up_with_no_settings,
     a_data_folder_is_moved_in,
     a_backup_is_restored,

@@ -14,6 +14,7 @@
 //! both_ways!(an_added_feed_is_stored);
 //! ```
 
+pub mod chromium;
 mod product;
 mod relay;
 mod services;
@@ -30,11 +31,13 @@ pub use wait::{PATIENCE, eventually, eventually_some, in_time};
 pub use web::{Item, Page, Request, Site};
 
 /// Makes two tests of each `async fn(Way)`: `NAME::in_one_process`, and `NAME::in_a_cluster`, which needs the services.
+/// An attribute before a name goes on the first.
 #[macro_export]
 macro_rules! both_ways {
-    ($($test:ident),+ $(,)?) => {$(
+    ($($(#[$attribute:meta])* $test:ident),+ $(,)?) => {$(
         mod $test {
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+            $(#[$attribute])*
             async fn in_one_process() {
                 super::$test($crate::Way::OneProcess).await;
             }

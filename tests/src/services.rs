@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use lapin::options::QueueDeleteOptions;
-use shinchaku_shared::queue::Lane;
+use shinchaku_shared::queue::QueueName;
 use sqlx::Connection;
 use tempfile::TempDir;
 use url::Url;
@@ -140,7 +140,9 @@ impl Slot {
     /// Deletes every queue, with its messages. Workers that run declare them again.
     pub async fn delete_queues(&self) {
         let channel = self.channel().await;
-        for name in Lane::ALL.iter().flat_map(|lane| [lane.to_string(), format!("{lane}.suspects")]) {
+        for name in
+            QueueName::ALL.iter().flat_map(|queue_name| [queue_name.to_string(), format!("{queue_name}.suspects")])
+        {
             channel.queue_delete(name.into(), QueueDeleteOptions::default()).await.expect("the queue is deleted");
         }
     }
@@ -148,7 +150,8 @@ impl Slot {
     pub async fn flush_cache(&self) {
         let client = redis::Client::open(self.redis_url.as_str()).expect("a URL of Redis");
         let mut connection = client.get_multiplexed_async_connection().await.expect("Redis answers");
-        redis::cmd("FLUSHDB").exec_async(&mut connection).await.expect("Redis is flushed");
+        // Freeing a million keys takes longer than the client waits for an answer.
+        redis::cmd("FLUSHDB").arg("ASYNC").exec_async(&mut connection).await.expect("Redis is flushed");
     }
 
     /// Nothing may be connected to the database.

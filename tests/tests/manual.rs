@@ -14,7 +14,10 @@ fn read(path: &str) -> String {
 fn readme_commands(url: &str) -> Vec<Vec<String>> {
     let arguments = |line: &str| {
         let rest = line.strip_prefix("shinchaku ").or_else(|| line.strip_prefix("cargo run --release -- "))?;
-        let words = rest.split_whitespace().take_while(|word| *word != "#");
+        // Every second piece stood in quotes, and is one word.
+        let pieces = rest.split('\'').enumerate();
+        let words = pieces.flat_map(|(at, piece)| piece.split(move |letter| at % 2 == 0 && letter == ' '));
+        let words = words.filter(|word| !word.is_empty()).take_while(|word| *word != "#");
         Some(words.map(|word| if word.starts_with("https://") { url } else { word }.to_owned()).collect())
     };
     read("README.md").lines().filter_map(arguments).collect()
@@ -37,23 +40,58 @@ async fn the_commands_of_the_readme_work() {
         assert!(serve.terminate().await.success(), "{words:?}");
     }
     let shinchaku = Shinchaku::new(Way::OneProcess).await.without("ALLOW_PRIVATE");
+    let table = shinchaku.file("addresses.csv", format!("Name,URL\nMaker,{url}\n"));
     for words in others {
-        let output = shinchaku.run(&words.iter().map(String::as_str).collect::<Vec<_>>()).await;
+        let words: Vec<_> =
+            words.iter().map(|word| if word == "addresses.csv" { &table } else { word.as_str() }).collect();
+        let output = shinchaku.run(&words).await;
         assert_eq!(output.status, Some(0), "{words:?}: {output:#?}");
     }
     assert_eq!(shinchaku.records(&["entries"]).await.len(), 3);
 }
 
+/// The settings that a program's help lists, without their prefix.
+async fn settings(program: &str) -> Vec<String> {
+    let mut help = command(program);
+    help.arg("--help");
+    let help = Output::of(help).await.stdout.split_whitespace().collect::<Vec<_>>().join(" ");
+    let names = help.split("[env: SHINCHAKU_").skip(1).filter_map(|rest| rest.split(['=', ']']).next());
+    let names: Vec<String> = names.map(str::to_owned).collect();
+    assert!(names.iter().any(|name| name == "HOST_DELAY"));
+    names
+}
+
 #[tokio::test]
 async fn every_setting_is_in_the_manual() {
-    let mut help = command("shinchaku");
-    help.arg("--help");
-    let (help, manual) = (Output::of(help).await.stdout, read("docs/settings.md"));
-    let names: Vec<&str> =
-        help.split("[env: SHINCHAKU_").skip(1).filter_map(|rest| rest.split(['=', ']']).next()).collect();
-    assert!(names.contains(&"HOST_DELAY"));
-    for name in names {
-        assert!(manual.contains(&format!("| `{name}` |")), "{name}");
+    for name in settings("shinchaku").await {
+        assert!(read("docs/settings.md").contains(&format!("| `{name}` |")), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn the_compose_files_pass_on_every_setting() {
+    let set_by_the_image = ["DATA_DIR", "LISTEN", "SERVER"];
+    let not_a_fetchers = [
+        "ARTICLE_WAIT",
+        "DATABASE_URL",
+        "LEASE",
+        "MAIL_DOMAIN",
+        "MAIL_LISTEN",
+        "MAX_INDEX_DEPTH",
+        "MAX_REQUEST",
+        "PUBLIC_URL",
+        "RETENTION",
+        "SEARCH_INDEX",
+        "TIME_ZONE",
+        "TOKEN",
+    ];
+    for name in settings("shinchaku-fetcher").await.iter().filter(|name| !set_by_the_image.contains(&name.as_str())) {
+        let passes = |file| read(file).lines().any(|line| line.trim_start().starts_with(&format!("SHINCHAKU_{name}:")));
+        assert!(passes("docker-compose.yml"), "docker-compose.yml lacks {name}");
+        assert!(
+            passes("deploy/fetcher.yml") || not_a_fetchers.contains(&name.as_str()),
+            "deploy/fetcher.yml lacks {name}"
+        );
     }
 }
 

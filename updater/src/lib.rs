@@ -1,15 +1,8 @@
 //! Owns the database: decides what is new, when to poll next and whom to tell. Serves the API and the console.
 //!
-//! `store` holds all SQL, `service` the use cases, `notify` the delivery of notifications, and `web` the routes,
-//! which call only `service`.
-//! The decisions themselves are pure functions, in the crate `shinchaku-rules`.
+//! The work is done by the crates in this folder. Each uses only those before it: `records`, `rules`, `store`,
+//! `notify`, `service`, `web` and `mail`. This crate names what a program needs to run them.
 
-mod folder;
-mod notify;
-mod service;
-mod store;
-mod web;
-
-pub use folder::{DataFolder, FolderLock};
-pub use service::{Mode, Updater, move_database};
-pub use web::{Listening, Unlimited};
+pub use shinchaku_mail::{MailServer, listen as listen_for_mail};
+pub use shinchaku_service::{Context, DataFolder, FolderLock, Mode, move_database, open, run};
+pub use shinchaku_web::{Listening, Unlimited, listen, router};

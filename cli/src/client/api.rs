@@ -6,6 +6,7 @@ use axum::body::Body;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use axum::http::{HeaderName, Method, Request, StatusCode};
 use bytes::Bytes;
+use futures_util::StreamExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use shinchaku_records::{Page, Refusal, Source, SourceQuery};
@@ -37,6 +38,11 @@ impl Api {
 
     pub(super) fn in_process(router: Router, token: String) -> Self {
         Api { transport: Transport::InProcess(router), token }
+    }
+
+    /// Whether this process does the work itself, for want of a server.
+    pub(crate) fn is_in_process(&self) -> bool {
+        matches!(self.transport, Transport::InProcess(_))
     }
 
     pub(crate) fn token(&self) -> &str {
@@ -122,6 +128,21 @@ impl Call<'_> {
     pub(crate) async fn bytes(self) -> Result<Bytes> {
         let transport = &self.api.transport;
         Ok(collect(transport, self.stream().await?.1).await?)
+    }
+
+    /// Hands each record of an answer in JSON Lines to `take`, as it arrives.
+    pub(crate) async fn each_line<T: DeserializeOwned>(self, mut take: impl FnMut(T)) -> Result<()> {
+        let transport = &self.api.transport;
+        let (mut chunks, mut line) = (self.stream().await?.1.into_data_stream(), Vec::new());
+        while let Some(chunk) = chunks.next().await {
+            for piece in chunk.map_err(|error| transport.lost(&error.into()))?.split_inclusive(|byte| *byte == b'\n') {
+                line.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    take(serde_json::from_slice(&std::mem::take(&mut line))?);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// A successful answer, with its body still to come.

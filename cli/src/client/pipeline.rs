@@ -1,5 +1,6 @@
 //! The stages in this process.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -8,7 +9,7 @@ use shinchaku_fetcher::Cache;
 use shinchaku_shared::process::Shutdown;
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::worker::Stage;
-use shinchaku_updater::{DataFolder, Listening, Mode, Updater};
+use shinchaku_updater::{self as updater, DataFolder, Listening, Mode};
 use tokio::task::JoinHandle;
 
 use super::Api;
@@ -17,7 +18,7 @@ use crate::error::Fault;
 /// The database with its API, and whichever stages have been started on it.
 pub(crate) struct Pipeline {
     pub(crate) api: Api,
-    updater: Updater,
+    updater: updater::Context,
     stage: Stage,
     /// In the order in which they are stopped.
     running: Vec<Running>,
@@ -34,21 +35,31 @@ impl Pipeline {
     pub(crate) async fn open(settings: Arc<Settings>, folder: &DataFolder, mode: Mode) -> Result<Self> {
         let token = folder.token(&settings).map_err(Fault::unavailable)?;
         let stage = Stage::in_process(settings, Shutdown::new());
-        let updater = Updater::open(stage.clone(), folder, mode).await.map_err(Fault::unavailable)?;
-        Ok(Pipeline { api: Api::in_process(updater.router(), token), updater, stage, running: Vec::new() })
+        let updater = updater::open(stage.clone(), folder, mode).await.map_err(Fault::unavailable)?;
+        Ok(Pipeline { api: Api::in_process(updater::router(&updater), token), updater, stage, running: Vec::new() })
     }
 
     pub(crate) async fn listen(&self) -> Result<Listening> {
-        Ok(self.updater.listen().await.map_err(Fault::unavailable)?)
+        Ok(updater::listen(&self.updater).await.map_err(Fault::unavailable)?)
     }
 
     pub(crate) fn start_server(&mut self, listening: Listening) {
         self.start("server", self.stage.shutdown.clone(), listening.serve());
     }
 
+    /// Starts the mail server if the settings ask for one, and returns its address.
+    pub(crate) async fn start_mail_server(&mut self) -> Result<Option<SocketAddr>> {
+        let server = updater::listen_for_mail(&self.updater).await.map_err(Fault::unavailable)?;
+        Ok(server.map(|server| {
+            let address = server.address();
+            self.start("mail server", self.stage.shutdown.clone(), server.serve());
+            address
+        }))
+    }
+
     pub(super) fn start_updater(&mut self) {
         let updater = self.updater.clone();
-        self.start("updater", self.stage.shutdown.clone(), async move { updater.run().await });
+        self.start("updater", self.stage.shutdown.clone(), async move { updater::run(&updater).await });
     }
 
     /// Starts all four stages. The fetcher outlives the updater, so that the last receipts reach its cache.

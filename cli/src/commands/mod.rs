@@ -85,6 +85,11 @@ pub(crate) enum Command {
     Entries(news::Entries),
     Log(news::Log),
     Why(news::AskWhy),
+    Audit(news::AuditNow),
+    Report(news::WriteReport),
+    #[command(subcommand)]
+    Topic(news::Topics),
+    Skipped(news::Skipped),
     Repair(sources::RepairSource),
     /// Show totals, the sources that need attention, queues and workers
     #[command(after_help = examples(&["status", "status --server http://127.0.0.1:7180"]))]
@@ -98,6 +103,8 @@ pub(crate) enum Command {
     Dead(admin::Dead),
     #[command(subcommand)]
     Token(admin::Tokens),
+    #[command(subcommand)]
+    Reader(admin::Readers),
     MoveDatabase(admin::MoveDatabase),
     Parse(probes::Parse),
     Discover(probes::DiscoverSite),
@@ -122,20 +129,24 @@ impl Command {
         match self {
             Command::Serve(serve) => serve.run(settings, terminal).await,
             Command::Add(add) => with_api!(add.need() => add),
-            Command::Edit(edit) => with_api!(Need::Write => edit),
+            Command::Edit(edit) => with_api!(edit.need() => edit),
             Command::Remove(remove) => with_api!(Need::Write => remove),
             Command::Pause(named) => with_api!(Need::Write => named.paused(true)),
             Command::Resume(named) => with_api!(Need::Write => named.paused(false)),
             Command::Sources(sources) => with_api!(Need::Read => sources),
             Command::Import(import) => {
                 let upload = import.read()?;
-                with_api!(Need::Write => upload)
+                with_api!(upload.need() => upload)
             }
             Command::Export(export) => with_api!(Need::Read => export),
             Command::Poll(poll) => with_api!(Need::Fetch => poll),
             Command::Entries(entries) => with_api!(Need::Read => entries),
             Command::Log(log) => with_api!(Need::Read => log),
             Command::Why(why) => with_api!(Need::Read => why),
+            Command::Report(report) => with_api!(Need::Read => report),
+            Command::Topic(topics) => with_api!(topics.need() => topics),
+            Command::Skipped(skipped) => with_api!(Need::Read => skipped),
+            Command::Audit(audit) => with_api!(Need::Fetch => audit),
             Command::Repair(repair) => with_api!(Need::Fetch => repair),
             Command::Status => with_api!(Need::Read, |api, terminal| Box::pin(admin::status(api, terminal))),
             Command::Push(push) => {
@@ -146,6 +157,7 @@ impl Command {
             Command::Feed(feeds) => with_api!(feeds.need() => feeds),
             Command::Dead(dead) => with_api!(dead.need() => dead),
             Command::Token(tokens) => with_api!(tokens.need() => tokens),
+            Command::Reader(readers) => with_api!(readers.need() => readers),
             Command::MoveDatabase(command) => command.run(&settings, terminal).await,
             Command::Parse(parse) => parse.run(settings, terminal).await,
             Command::Discover(discover) => discover.run(settings, terminal).await,

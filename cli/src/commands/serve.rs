@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 use std::io::IsTerminal;
+use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -17,7 +19,7 @@ use url::Url;
 use super::examples;
 use super::sources::{show_found, watch};
 use crate::client::{Api, Awaited, Follower, Holder, Pipeline, claim};
-use crate::demo::Demo;
+use crate::demo::{self, Demo};
 use crate::error::Fault;
 use crate::terminal::{Terminal, Tone};
 use crate::views;
@@ -32,7 +34,7 @@ const CHECK_SHARE: u32 = 200;
 #[command(after_help = examples(&["serve --demo", "serve https://example.com/news/", "serve --listen 0.0.0.0:7180"]))]
 pub(crate) struct Serve {
     /// Sites, pages or feeds to add
-    #[arg(value_name = "URL")]
+    #[arg(value_name = "URL", value_parser = |url: &str| shinchaku_shared::address::parse(url).map(|_| url.to_owned()))]
     urls: Vec<String>,
 
     /// Watch a few sample sites on this machine, in a temporary data folder
@@ -45,7 +47,7 @@ impl Serve {
         let signal = process::shutdown_on_signal()?;
         let scratch = self.demo.then(|| tempfile::Builder::new().prefix("shinchaku-demo-").tempdir()).transpose()?;
         if let Some(scratch) = &scratch {
-            Demo::isolate(Arc::make_mut(&mut settings), scratch.path());
+            Demo::isolate(Arc::make_mut(&mut settings), scratch.path())?;
         }
         let folder = DataFolder::open(&settings).map_err(Fault::unavailable)?;
         let _lock = match signal.run_until_cancelled(claim(&folder, terminal)).await.transpose()? {
@@ -69,18 +71,23 @@ impl Serve {
         let news = news_from_now(&api).await?;
         pipeline.start_stages(&folder)?;
         pipeline.start_server(listening);
-        greet(terminal, &url, shows_token.then_some(api.token()), &folder)?;
+        let mail = pipeline.start_mail_server().await?;
+        greet(terminal, &url, mail, shows_token.then_some(api.token()), &folder)?;
 
         // On a thread of its own, so that output which nobody reads holds up neither the stages nor their stopping.
         let (runtime, json, stop) = (tokio::runtime::Handle::current(), terminal.wants_json(), signal.clone());
+        let demo = scratch.as_ref().map(|scratch| scratch.path().to_owned());
         let narrator = tokio::task::spawn_blocking(move || {
-            runtime.block_on(stop.run_until_cancelled(self.narrate(&api, news, json))).unwrap_or(Ok(()))
+            runtime
+                .block_on(stop.run_until_cancelled(self.narrate(&api, &url, news, json, demo.as_deref())))
+                .unwrap_or(Ok(()))
         });
         pipeline.run(async { signal.run_until_cancelled(narrator).await.unwrap_or(Ok(Ok(())))? }).await
     }
 
-    /// Adds what there is to add, and tells what happens. Ends only if the demo cannot be set up.
-    async fn narrate(self, api: &Api, news: EntryQuery, json: bool) -> Result<()> {
+    /// Adds what there is to add, and tells what happens. Ends only if the demo cannot be set up. `demo` is its
+    /// data folder.
+    async fn narrate(self, api: &Api, url: &Url, news: EntryQuery, json: bool, demo: Option<&Path>) -> Result<()> {
         let additions = async {
             let mut terminal = Terminal::new(json);
             for url in &self.urls {
@@ -88,24 +95,34 @@ impl Serve {
                     terminal.warn(&format!("{} was not added: {error:#}", shinchaku_shared::address::redact(url)));
                 }
             }
-            if self.demo { Demo::start().await?.run(api, &mut terminal).await } else { Ok(()) }
+            let Some(folder) = demo else { return Ok(()) };
+            Demo::start(folder).await?.run(api, url, &mut terminal).await
         };
         tokio::try_join!(
             additions,
             tell_entries(api, news, Terminal::new(json)),
-            tell_problems(api, Terminal::new(json))
+            tell_problems(api, Terminal::new(json), demo)
         )?;
         Ok(())
     }
 }
 
-fn greet(terminal: &mut Terminal, url: &Url, token: Option<&str>, folder: &DataFolder) -> Result<()> {
+fn greet(
+    terminal: &mut Terminal,
+    url: &Url,
+    mail: Option<SocketAddr>,
+    token: Option<&str>,
+    folder: &DataFolder,
+) -> Result<()> {
     let mut login = url.join("login")?;
     if let Some(token) = token {
         login.query_pairs_mut().append_pair("token", token);
     }
-    terminal.show(&json!({ "url": url, "login": login }), |terminal, _| {
+    terminal.show(&json!({ "url": url, "login": login, "mail": mail }), |terminal, _| {
         terminal.line(format!("Shinchaku is listening on {url} with its data in {}", folder.path().display()));
+        if let Some(address) = mail {
+            terminal.line(format!("It is taking mail at {address}"));
+        }
         terminal.spans(&["Open the console: ".into(), Tone::Strong.of(&login)]);
         terminal.line("");
     });
@@ -145,7 +162,7 @@ async fn tell_entries(api: &Api, news: EntryQuery, mut terminal: Terminal) -> Re
 }
 
 /// Tells of each problem once, when it begins.
-async fn tell_problems(api: &Api, mut terminal: Terminal) -> Result<()> {
+async fn tell_problems(api: &Api, mut terminal: Terminal, demo: Option<&Path>) -> Result<()> {
     let mut told = HashSet::new();
     let mut pause = CHECK_EVERY;
     loop {
@@ -154,10 +171,13 @@ async fn tell_problems(api: &Api, mut terminal: Terminal) -> Result<()> {
         let Ok(Status { attention, .. }) = api.get("/status").await else { continue };
         pause = (began.elapsed() * CHECK_SHARE).clamp(CHECK_EVERY, CHECK_EVERY * 60);
         let known = std::mem::take(&mut told);
-        for problem in &attention {
+        for mut problem in attention {
+            if let Some(folder) = demo {
+                problem.action = demo::aimed_at(folder, &problem.action);
+            }
             let key = (problem.source, problem.state, problem.reason);
             if told.insert(key) && !known.contains(&key) {
-                terminal.show(&json!({ "problem": problem }), |terminal, _| views::health::problem(terminal, problem));
+                terminal.show(&json!({ "problem": problem }), |terminal, _| views::health::problem(terminal, &problem));
             }
         }
         terminal.flush();

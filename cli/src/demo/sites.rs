@@ -10,7 +10,7 @@ use jiff::tz;
 use shinchaku_shared::time::Time;
 
 const SECOND: i64 = 1000;
-const HOUR: i64 = 3600 * SECOND;
+pub(super) const HOUR: i64 = 3600 * SECOND;
 
 pub(super) struct Site {
     pub(super) name: &'static str,
@@ -21,7 +21,7 @@ pub(super) struct Site {
     pub(super) kind: &'static str,
     pub(super) tag: &'static str,
     pub(super) time_zone: Option<&'static str>,
-    answer: fn(&Visit<'_>) -> Option<Response>,
+    pub(super) answer: fn(&Visit<'_>) -> Option<Response>,
 }
 
 #[rustfmt::skip]
@@ -38,10 +38,10 @@ pub(super) static SITES: [Site; 5] = [
         path: "/wire.xml", kind: "auto", tag: "town", time_zone: None, answer: wire },
 ];
 
-struct Visit<'a> {
+pub(super) struct Visit<'a> {
     origin: &'a str,
-    path: &'a str,
-    started: Time,
+    pub(super) path: &'a str,
+    pub(super) started: Time,
     now: Time,
 }
 
@@ -72,17 +72,20 @@ impl Visit<'_> {
     }
 
     /// Every article's own page.
-    fn article(&self, under: &str) -> Option<Response> {
+    pub(super) fn article(&self, under: &str) -> Option<Response> {
         let text = "<p>This sample page is served by <code>shinchaku serve --demo</code>.</p>";
         self.path.starts_with(under).then(|| page("A sample article", "", text).into_response())
     }
 
-    fn rss(&self, title: &str, items: impl Iterator<Item = (usize, Time, String)>) -> Response {
-        let items = items.map(|(number, time, headline)| {
+    /// Each item has its number, its time, and its headline, after which a line break and its text may follow.
+    pub(super) fn rss(&self, title: &str, items: impl Iterator<Item = (usize, Time, String)>) -> Response {
+        let items = items.map(|(number, time, lines)| {
+            let (headline, text) = lines.split_once('\n').unwrap_or((&lines, ""));
             let (link, date) =
                 (format!("{}/posts/{number}", self.origin), time.timestamp().strftime("%a, %d %b %Y %T GMT"));
             format!(
-                "<item><title>{headline}</title><link>{link}</link><guid>{link}</guid><pubDate>{date}</pubDate></item>"
+                "<item><title>{headline}</title><link>{link}</link><guid>{link}</guid><pubDate>{date}</pubDate>\
+                 <description>{text}</description></item>"
             )
         });
         let channel = format!("<title>{title}</title><link>{}/</link>{}", self.origin, items.collect::<String>());
@@ -91,13 +94,13 @@ impl Visit<'_> {
     }
 }
 
-fn page(title: &str, head: &str, body: &str) -> Html<String> {
+pub(super) fn page(title: &str, head: &str, body: &str) -> Html<String> {
     Html(format!(
         "<!doctype html><html><head><meta charset=\"utf-8\"><title>{title}</title>{head}</head><body><h1>{title}</h1>{body}</body></html>"
     ))
 }
 
-fn home(title: &str, feed: &str) -> Response {
+pub(super) fn home(title: &str, feed: &str) -> Response {
     let link = format!(r#"<link rel="alternate" type="application/rss+xml" href="{feed}">"#);
     page(title, &link, "<p>News from the town and its harbour.</p>").into_response()
 }
@@ -147,7 +150,7 @@ fn newsroom(visit: &Visit<'_>) -> Option<Response> {
         return visit.article("/news/article/");
     }
     let rows = visit.latest(10, 19 * SECOND).map(|(number, time)| {
-        let day = tz::offset(9).to_datetime(time.timestamp()).strftime("%Y年%-m月%-d日");
+        let day = tz::offset(9).to_datetime(time.timestamp()).strftime("%Y年%-m月%-d日 %H:%M");
         let headline = format!("「{}」{}", DRINKS[number % DRINKS.len()], NEWS[number % NEWS.len()]);
         format!(r#"<dt>{day}</dt><dd><a href="/news/article/{number}.html">{headline}</a></dd>"#)
     });
@@ -172,10 +175,11 @@ fn wire(visit: &Visit<'_>) -> Option<Response> {
         return visit.article("/posts/");
     }
     let burst = Time(visit.started.0 + 15 * SECOND);
-    let (newest, at, apart) = if visit.now < burst { (4, visit.started, HOUR) } else { (16, burst, SECOND) };
+    // The first four are as recent as the demo itself, so that the gap lies within the time that it has run.
+    let (newest, at) = if visit.now < burst { (4, visit.started) } else { (16, burst) };
     let items = (0..4).map(|back: u8| {
         let number = newest - usize::from(back);
-        (number, Time(at.0 - i64::from(back) * apart), format!("Штормовое предупреждение № {number}"))
+        (number, Time(at.0 - i64::from(back) * SECOND), format!("Штормовое предупреждение № {number}"))
     });
     Some(visit.rss("Tide Wire", items))
 }

@@ -55,29 +55,6 @@ pub(crate) fn fit(text: &str, width: usize) -> Cow<'_, str> {
     Cow::Owned(start + "…")
 }
 
-/// `1 entry`, `12,000 entries`.
-pub(crate) fn count(amount: u64, one: &str, many: &str) -> String {
-    format!("{} {}", number(amount), if amount == 1 { one } else { many })
-}
-
-/// With a comma between thousands.
-pub(crate) fn number(amount: u64) -> String {
-    match amount {
-        ..1000 => amount.to_string(),
-        _ => format!("{},{:03}", number(amount / 1000), amount % 1000),
-    }
-}
-
-/// `512 B`, `1.5 KiB`, `64 MiB`.
-pub(crate) fn size(bytes: u64) -> String {
-    let (unit, name) = match bytes {
-        ..1024 => return format!("{bytes} B"),
-        1024..1_048_576 => (1024.0, "KiB"),
-        _ => (1_048_576.0, "MiB"),
-    };
-    format!("{} {name}", format!("{:.1}", bytes as f64 / unit).trim_end_matches(".0"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -101,12 +78,5 @@ mod tests {
         assert_eq!(fit("新着情報", 8), "新着情報");
         assert_eq!(fit("新着情報", 6), "新着…");
         assert_eq!(fit("news", 3), "ne…");
-    }
-
-    #[test]
-    fn amounts_read_well() {
-        assert_eq!(count(1, "entry", "entries"), "1 entry");
-        assert_eq!(count(1_002_030, "entry", "entries"), "1,002,030 entries");
-        assert_eq!([size(512), size(1536), size(64 << 20)], ["512 B", "1.5 KiB", "64 MiB"]);
     }
 }

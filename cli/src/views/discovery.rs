@@ -1,10 +1,10 @@
 //! The ways to watch a site, and what was tried to find them.
 
 use shinchaku_records::{Candidate, Tried};
+use shinchaku_shared::figures::{count, size};
 use shinchaku_shared::message::Via;
 
 use super::{cell, entry};
-use crate::terminal::text::{count, size};
 use crate::terminal::{Column, Table, Terminal, Tone};
 
 /// How many of a document's items are shown as a sample.
@@ -22,7 +22,12 @@ pub(crate) fn candidate(terminal: &mut Terminal, candidate: &Candidate) {
     let items = count(candidate.items.into(), "item", "items");
     let about = Tone::Faint.of(format!("  {items}, {via}"));
     terminal.spans(&[Tone::Good.of(format!("{}  ", candidate.kind)), Tone::Strong.of(&candidate.url), about]);
-    terminal.table(&Table::fields([("title", candidate.title.clone()), ("select", candidate.select.clone())]));
+    terminal.table(&Table::fields([
+        ("title", candidate.title.clone()),
+        ("select", candidate.select.clone()),
+        ("why", candidate.reason.clone()),
+    ]));
+    candidate.doubt.iter().for_each(|doubt| terminal.line(Tone::Doubt.of(format!("doubtful: {}", doubt.message))));
     terminal.table(&entry::rows(&candidate.preview[..SAMPLE.min(candidate.preview.len())]));
 }
 

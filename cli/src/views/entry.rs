@@ -4,8 +4,8 @@ use std::collections::{HashMap, hash_map};
 
 use shinchaku_records::{Entry, Preview, Source};
 use shinchaku_shared::ids::SourceId;
+use shinchaku_shared::time::Time;
 
-use super::minute;
 use crate::client::Api;
 use crate::terminal::text::fit;
 use crate::terminal::{Column, Table, Terminal, Tone};
@@ -30,8 +30,13 @@ impl Printer {
             let name = source.map_or_else(|_| format!("source {}", entry.source), |source| source.label().to_owned());
             unnamed.insert(name);
         }
-        let time = minute(entry.published.or(entry.updated).unwrap_or(entry.first_seen));
-        let marks = [(entry.revision > 1, "  (edited)"), (!entry.matched, "  (filtered)")];
+        let time = entry.published.or(entry.updated).unwrap_or(entry.first_seen).plain();
+        let marks = [
+            (entry.revision > 1, "  (edited)"),
+            (!entry.matched, "  (filtered)"),
+            (entry.story.is_some(), "  (reprint)"),
+            (entry.article.is_some() && !entry.has_article_text(), "  (article not read)"),
+        ];
         let marks: String = marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| *mark).collect();
         let (title, link) = match title(entry) {
             Some(title) => (title, entry.link.as_deref()),
@@ -56,7 +61,7 @@ pub(crate) fn preview(entry: &Entry) -> Preview {
 pub(crate) fn rows(items: &[Preview]) -> Table {
     let rows = items.iter().map(|item| {
         [
-            Tone::Faint.of(item.published.map(minute).unwrap_or_default()),
+            Tone::Faint.of(item.published.map(Time::plain).unwrap_or_default()),
             item.title.as_deref().unwrap_or_default().into(),
             Tone::Faint.of(item.link.as_deref().unwrap_or_default()),
         ]

@@ -1,9 +1,9 @@
 //! The answers of `why` and `status`.
 
 use shinchaku_records::{Problem, State, Status, Why, Worker};
+use shinchaku_shared::figures::{count, number};
 
 use super::{cell, relative, seconds};
-use crate::terminal::text::{count, number};
 use crate::terminal::{Column, Table, Terminal, Tone};
 
 /// The width of the longest state, and of the space after it.
@@ -14,7 +14,7 @@ const FEW: usize = 10;
 fn source_state(terminal: &mut Terminal, state: State, name: &str, message: &str, action: Option<&str>) {
     let tone = match state {
         State::Gap | State::Failed => Tone::Bad,
-        State::Blocked | State::NotPolled | State::Empty => Tone::Doubt,
+        State::Blocked | State::NotPolled | State::Doubtful | State::Empty => Tone::Doubt,
         State::New => Tone::Good,
         State::Filtered | State::Quiet => Tone::Plain,
     };
@@ -34,7 +34,8 @@ pub(crate) fn why(terminal: &mut Terminal, why: &Why) {
     terminal.line(Tone::Faint.of(format!("From {} to {}", why.from.plain(), why.to.plain())));
     why.message.lines().for_each(|line| terminal.line(line));
     let few = why.sources.len() <= FEW;
-    let notable = why.sources.iter().filter(|source| few || !source.state.is_observed() || source.recovered);
+    let notable =
+        why.sources.iter().filter(|source| few || !source.state.is_observed() || source.recovered || source.unread > 0);
     for (index, source) in notable.enumerate() {
         if index == 0 {
             terminal.line("");
@@ -75,6 +76,7 @@ pub(crate) fn status(terminal: &mut Terminal, status: &Status) {
             }),
         ),
         ("queues", super::listed(&queues)),
+        ("articles", (status.articles_queued > 0).then(|| format!("{} to fetch", number(status.articles_queued)))),
         (
             "parked",
             Some(match status.dead {

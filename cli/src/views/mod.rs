@@ -27,11 +27,6 @@ pub(crate) fn seconds(seconds: u64) -> String {
     duration::show(Duration::from_secs(seconds))
 }
 
-/// To the minute, in UTC.
-pub(crate) fn minute(time: Time) -> String {
-    time.timestamp().strftime("%Y-%m-%d %H:%M").to_string()
-}
-
 /// `5m ago` or `in 2h`.
 pub(crate) fn relative(time: Time) -> String {
     let rounded = |span: Duration| match span.as_secs() {

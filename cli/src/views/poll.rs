@@ -1,10 +1,12 @@
 //! Poll records.
 
 use shinchaku_records::Poll;
+use shinchaku_shared::figures::{count, number, size};
+use shinchaku_shared::message::JobKind;
 use shinchaku_shared::outcome::{Blame, Outcome, Reason, RobotsDecision};
 
-use super::{cell, minute};
-use crate::terminal::text::{count, fit, number, size};
+use super::cell;
+use crate::terminal::text::fit;
 use crate::terminal::{Column, Span, Table, Terminal, Tone};
 
 /// The width of the longest outcome, and of the space after it.
@@ -26,6 +28,9 @@ pub(crate) fn outcome(poll: &Poll) -> (Tone, &'static str) {
 pub(crate) fn summary(poll: &Poll) -> String {
     if !poll.is_good() {
         return poll.reason.map(|reason| reason.to_string()).unwrap_or_default();
+    }
+    if poll.kind == JobKind::Article {
+        return "read".into();
     }
     let counts = [
         (poll.new, "new"),
@@ -49,28 +54,34 @@ pub(crate) fn summary(poll: &Poll) -> String {
 /// What a person should know beyond the outcome.
 fn remarks(poll: &Poll) -> Vec<Span> {
     let cause = poll.message.as_ref().filter(|_| !poll.is_good()).map(Span::from);
-    let blame = poll.blame.map(|blame| match blame {
+    let blame = poll.blame.filter(|_| poll.reason.is_some_and(Reason::is_network)).map(|blame| match blame {
         Blame::Us => "The control source failed too, so the fault is on our side.".into(),
         Blame::Site => "The control source works, so the fault is the site's.".into(),
     });
     let gap = poll.gap.map(|gap| {
-        let (from, to) = (minute(gap.from), gap.to.plain());
+        let (from, to) = (gap.from.plain(), gap.to.plain());
         match gap.filled {
             true => format!("gap from {from} to {to}, filled from older pages").into(),
             false => Tone::Doubt.of(format!("gap: entries from {from} to {to} may have been missed")),
         }
     });
     let warnings = poll.warnings.iter().map(|warning| Tone::Doubt.of(format!("warning: {warning}")));
-    [cause, blame, gap].into_iter().flatten().chain(warnings).collect()
+    [cause, blame, gap, poll.audit.as_ref().map(|audit| format!("audit: {}", audit.message).into())]
+        .into_iter()
+        .flatten()
+        .chain(warnings)
+        .collect()
 }
 
-/// What the log adds: the start of a response that could not be used, and a reason for not obeying robots.txt.
+/// What the log adds: the start of a response that could not be used, a reason for not obeying robots.txt, and the
+/// record in the archive.
 fn evidence(poll: &Poll) -> impl Iterator<Item = Span> {
     let excerpt = poll.excerpt.as_deref().map(|excerpt| excerpt.split_whitespace().collect::<Vec<_>>().join(" "));
     let sent = excerpt.filter(|text| !text.is_empty()).map(|text| format!("the site sent: {}", fit(&text, EXCERPT)));
     let overridden = poll.robots.as_ref().filter(|robots| robots.decision == RobotsDecision::Overridden);
-    let excuse = overridden.and_then(|robots| Some(format!("robots.txt was ignored: {}", robots.note.as_ref()?)));
-    sent.into_iter().chain(excuse).map(|line| Tone::Faint.of(line))
+    let reason = overridden.and_then(|robots| Some(format!("robots.txt was ignored: {}", robots.note.as_ref()?)));
+    let archived = poll.warc.as_ref().map(|warc| format!("archived in {} at byte {}", warc.file, warc.offset));
+    sent.into_iter().chain(reason).chain(archived).map(|line| Tone::Faint.of(line))
 }
 
 /// A line, and one more for each remark.
@@ -89,16 +100,18 @@ pub(crate) fn show(terminal: &mut Terminal, poll: &Poll) {
 
 pub(crate) fn log(polls: &[Poll]) -> Table {
     use Column::{Left, Right};
-    let columns = [Left("TIME (UTC)"), Right("SOURCE"), Left("OUTCOME"), Right("HTTP"), Right("SIZE"), Left("DETAIL")];
+    let columns = [Left("TIME"), Right("SOURCE"), Left("OUTCOME"), Right("HTTP"), Right("SIZE"), Left("DETAIL")];
     let rows = polls.iter().flat_map(|poll| {
         let (tone, word) = outcome(poll);
         let origin = [
             poll.pushed.then(|| "pushed".to_owned()),
             (poll.polls > 1).then(|| count(poll.polls, "poll", "polls")),
-            poll.parent.and(poll.url.clone()),
+            (poll.kind != JobKind::Poll).then(|| poll.kind.to_string()),
+            poll.url.clone().filter(|_| !poll.is_own()),
         ];
-        let detail = origin.into_iter().flatten().chain([summary(poll)]).collect::<Vec<_>>().join(": ");
-        let time = poll.at.timestamp().strftime("%Y-%m-%d %H:%M:%S").to_string();
+        let mut detail = origin.into_iter().flatten().chain([summary(poll)]).collect::<Vec<_>>().join(": ");
+        detail.extend(poll.fetcher.as_ref().map(|fetcher| format!(" (by {fetcher})")));
+        let time = poll.at.local().strftime("%Y-%m-%d %H:%M:%S %Z").to_string();
         let row = [
             time.into(),
             cell(Some(poll.source)),

@@ -82,3 +82,14 @@ fn discover_that_finds_nothing_fails_and_lists_what_it_tried() {
     assert_eq!(ran.status, 1);
     assert!(ran.output.contains("/sitemap.xml") && ran.notes.contains("not found by these checks"), "{ran:?}");
 }
+
+#[test]
+fn parse_reads_a_page_as_one_article() {
+    let product = Product::new();
+    product.write("page.html", "<nav>Menu</nav><h1>Alpha is recalled</h1><p>2026-03-04</p><p>Bottles may leak.</p>");
+    let entry = &product.records("parse page.html --kind article")[0]["entries"][0];
+    assert_eq!([&entry["title"], &entry["published"]], ["Alpha is recalled", "2026-03-04T00:00:00Z"]);
+    let shown = product.run("parse page.html --kind article").output;
+    assert!(shown.ends_with("\nBottles may leak.\n") && !shown.contains("Menu"), "{shown}");
+    assert_eq!(product.run("parse page.html --kind article --select p").status, 2);
+}

@@ -106,6 +106,27 @@ fn the_demo_shows_news_a_failure_and_a_gap_and_keeps_nothing() {
 }
 
 #[test]
+fn the_commands_that_the_demo_prints_end_in_a_mailed_report() {
+    let product = Product::new();
+    let demo = product.start("serve --demo");
+    let lines = std::iter::repeat_with(|| demo.line()).skip_while(|line| !line.starts_with("Try a morning's work"));
+    let hints: Vec<String> = lines.skip(1).take_while(|line| line.starts_with("  shinchaku ")).collect();
+    let program = std::path::Path::new(env!("CARGO_BIN_EXE_shinchaku"));
+    let typed = hints.iter().map(|hint| {
+        let mut shell = std::process::Command::new("/bin/sh");
+        let ran = shell.args(["-c", hint]).env_clear().env("PATH", program.parent().unwrap()).output().unwrap();
+        // One address of the sample spreadsheet leads nowhere.
+        assert!(ran.status.success() || hint.contains("import"), "{hint}: {ran:?}");
+        String::from_utf8(ran.stdout).unwrap()
+    });
+    let printed: String = typed.collect();
+    for part in ["Added 4 sources", "Northwind launches a cold-water laundry detergent", "Also in"] {
+        assert!(printed.contains(part), "{part} in {printed}");
+    }
+    demo.prints(&["A mail has arrived"]);
+}
+
+#[test]
 fn repair_changes_a_source_only_when_told() {
     let (product, site) = (Product::new(), Site::new());
     let old = site.serve("/old", 200, &feed(&["one"]));

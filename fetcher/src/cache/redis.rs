@@ -9,6 +9,7 @@ use std::time::Duration;
 use redis::aio::MultiplexedConnection;
 use redis::{AsyncConnectionConfig, Client, RedisResult, Script};
 use shinchaku_shared::ids::Stamp;
+use shinchaku_shared::settings::BadSetting;
 use shinchaku_shared::time::milliseconds;
 
 use super::Entry;
@@ -78,7 +79,7 @@ fn turn_key(host: &str) -> String {
 impl Redis {
     pub(super) fn new(url: &str) -> anyhow::Result<Redis> {
         let client = Client::open(url).map_err(|_| {
-            anyhow::anyhow!("SHINCHAKU_REDIS_URL is not a Redis address; write it as redis://:PASSWORD@HOST:6379")
+            BadSetting("SHINCHAKU_REDIS_URL is not a Redis address; write it as redis://:PASSWORD@HOST:6379".into())
         })?;
         let token = Stamp::random().to_string();
         Ok(Redis { client, token, connection: Mutex::default(), roster: Mutex::default() })

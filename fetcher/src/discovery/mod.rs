@@ -1,83 +1,59 @@
-//! Finds the ways to watch a site: the URL itself, the feeds that it names, conventional paths, sitemaps, and the
-//! page's own list, in that order.
+//! Finds the ways to watch a site, and orders them by evidence.
+//!
+//! It first looks for the list that a visitor would read: on the page itself, in its frames or JSON, or in the newsroom
+//! that it links to. Feeds and sitemaps are then judged by whether they hold that list's newest rows.
 
+mod judge;
 mod places;
+mod plain;
 mod reading;
+mod requests;
 
-use std::collections::HashSet;
-use std::time::Duration;
+use std::collections::VecDeque;
 
-use shinchaku_shared::address;
-use shinchaku_shared::message::{Candidate, Discovery, Effort, Inquiry, Kind, Tried, Via};
-use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::address::{self, bare};
+use shinchaku_shared::message::{Discovery, Effort, Inquiry, Kind, Lead, LeadKind, Preview, Via};
 use shinchaku_shared::process::Shutdown;
-use shinchaku_shared::time::Time;
 use url::Url;
 
-use self::reading::{Findings, Specimen};
-use crate::web::headers::{Link, links};
-use crate::web::{Halt, Visit, Web, bare, is_fetchable};
+use self::judge::{Rank, Way};
+use self::reading::Found;
+use self::requests::{Requests, Visited};
+use crate::render::Renderer;
+use crate::web::Web;
 
-/// How many of the feeds that a page names, and of the sitemaps that robots.txt names, are tried.
+/// How many of the feeds that a site names, and of the sitemaps that robots.txt names, are tried.
 const NAMED_TRIES: usize = 12;
-/// The time that the answer needs to get back before the deadline.
-const RETURN_TRIP: Duration = Duration::from_millis(250);
+/// How many further pages are read in search of the site's list.
+const PAGE_TRIES: usize = 7;
 
-pub(crate) async fn discover(web: &Web, inquiry: &Inquiry, shutdown: &Shutdown) -> Discovery {
+pub(crate) async fn discover(web: &Web, renderer: &Renderer, inquiry: &Inquiry, shutdown: &Shutdown) -> Discovery {
     // Whoever gives a selector to add a source has chosen the page.
     let is_selected = inquiry.effort == Effort::First && inquiry.read_as.select.is_some();
     let kind = inquiry.kind.or(is_selected.then_some(Kind::Page));
-    let (found, tried, asked, given_up) = Default::default();
-    let mut search = Search { web, inquiry, shutdown, kind, found, tried, asked, given_up, is_over: false };
+    let (ways, leads, site, shown) = Default::default();
+    let mut search =
+        Search { requests: Requests::new(web, renderer, inquiry, shutdown), inquiry, kind, ways, leads, site, shown };
     search.run().await;
-    if shutdown.is_cancelled() {
-        // A lesser way must not be taken for the best only because this fetcher had to stop.
-        search.found.retain(|(rank, _)| *rank == Rank::Good);
-    }
-    search.found.sort_by_key(|(rank, _)| *rank);
-    Discovery { candidates: search.found.into_iter().map(|(_, candidate)| candidate).collect(), tried: search.tried }
-}
-
-/// Best first. Within a rank, candidates stay in the order in which they were found.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Good,
-    List,
-    Empty,
-    Comments,
-}
-
-/// An address that may be a feed or a sitemap.
-struct Lead {
-    url: Url,
-    via: Via,
-    /// What the link to it calls it.
-    title: Option<String>,
-}
-
-impl Lead {
-    fn new(url: Url, via: Via) -> Lead {
-        Lead { url, via, title: None }
-    }
-}
-
-/// A document that was fetched, and the feeds that it names.
-struct Page {
-    url: Url,
-    leads: Vec<Lead>,
+    let terms = search.leads.iter().find(|(lead, _)| lead.kind == LeadKind::Terms).map(|(lead, _)| lead.url.clone());
+    let mut ways = std::mem::take(&mut search.ways);
+    // A lesser way must not be taken for the best only because this fetcher had to stop.
+    ways.retain(|way| search.wants(way.candidate.kind) && (way.rank == Rank::Best || !shutdown.is_cancelled()));
+    ways.sort_by_key(|way| way.rank);
+    Discovery { candidates: ways.into_iter().map(|way| way.candidate).collect(), tried: search.requests.tried, terms }
 }
 
 struct Search<'a> {
-    web: &'a Web,
+    requests: Requests<'a>,
     inquiry: &'a Inquiry,
-    shutdown: &'a Shutdown,
     kind: Option<Kind>,
-    found: Vec<(Rank, Candidate)>,
-    tried: Vec<Tried>,
-    asked: HashSet<Url>,
-    /// The hosts that have turned us away, or cannot be reached.
-    given_up: HashSet<String>,
-    is_over: bool,
+    ways: Vec<Way>,
+    /// All that the pages have named, and how.
+    leads: Vec<(Lead, Via)>,
+    /// The page that a source would stand for. `None` if the address is no page.
+    site: Option<Url>,
+    /// Which of `ways` is the list of news that the site shows its visitors.
+    shown: Option<usize>,
 }
 
 impl Search<'_> {
@@ -85,176 +61,178 @@ impl Search<'_> {
         self.kind.is_none_or(|wanted| wanted == kind)
     }
 
+    fn has(&self, rank: Rank) -> bool {
+        self.ways.iter().any(|way| way.rank <= rank && self.wants(way.candidate.kind))
+    }
+
+    fn is_done(&self, rank: Rank) -> bool {
+        self.inquiry.effort == Effort::First && self.has(rank)
+    }
+
+    /// What the address that a person gave may be. It is always read as a page too, for what that links to.
     fn kinds(&self) -> Vec<Kind> {
-        [Kind::Feed, Kind::Sitemap, Kind::Page].into_iter().filter(|kind| self.wants(*kind)).collect()
-    }
-
-    fn is_done(&self) -> bool {
-        self.is_over || self.inquiry.effort == Effort::First && self.found.iter().any(|(rank, _)| *rank == Rank::Good)
-    }
-
-    fn visit(&self) -> Visit<'_> {
-        Visit::new(&self.inquiry.access, self.inquiry.deadline - RETURN_TRIP, self.shutdown)
+        let kinds = [Kind::Feed, Kind::Sitemap, Kind::Json, Kind::Page];
+        kinds.into_iter().filter(|kind| self.wants(*kind) || *kind == Kind::Page).collect()
     }
 
     async fn run(&mut self) {
         let home = bare(self.inquiry.access.home.clone());
-        let page = self.follow(Lead::new(home.clone(), Via::Url), self.kinds()).await;
-        let is_page = page.is_some() && self.found.iter().all(|(_, candidate)| candidate.kind == Kind::Page);
+        let first = self.requests.visit(&home, Via::Url, self.kinds(), &[]).await;
         // A mistyped address must not quietly become some other feed of its site.
-        if page.is_none() && self.inquiry.effort == Effort::First && home.path() != "/" {
+        if first.is_none() && self.inquiry.effort == Effort::First && home.path() != "/" {
             return;
         }
-        let looks_above = page.is_none() || self.inquiry.effort == Effort::Alternatives;
-        let Page { url, mut leads } = page.unwrap_or(Page { url: home.clone(), leads: Vec::new() });
+        let looks_above = first.is_none() || self.inquiry.effort == Effort::Alternatives;
+        let start = first.as_ref().map_or(home.clone(), |first| first.url.clone());
+        match first {
+            Some(page) if page.is_page => self.find_list(page).await,
+            Some(document) => self.ways.extend(document.found.into_iter().map(judge::given)),
+            None => {}
+        }
         if looks_above {
-            leads.extend(self.pages_above(&home).await);
+            self.look_above(&home).await;
         }
         if self.wants(Kind::Feed) {
-            leads.sort_by_key(|lead| places::is_comments(&lead.url, lead.title.as_deref()));
-            leads.truncate(NAMED_TRIES);
-            leads.extend(places::feed_paths(&url, is_page).into_iter().map(|url| Lead::new(url, Via::Path)));
-            self.follow_all(leads, Kind::Feed).await;
+            self.find_feeds(&start).await;
         }
-        if self.wants(Kind::Sitemap) && !self.is_done() && !self.given_up.contains(address::host(&url)) {
-            let leads = self.sitemaps(&url).await;
-            self.follow_all(leads, Kind::Sitemap).await;
+        if self.wants(Kind::Sitemap) && !self.is_done(Rank::Sitemap) && !self.requests.has_given_up(&start) {
+            self.find_sitemaps(&start).await;
         }
     }
 
-    /// When an address has gone, the page above it or the front page may name the new feed. Returns the feeds that they
-    /// name. In a repair their own lists are offered too, since a list may have moved there.
-    async fn pages_above(&mut self, home: &Url) -> Vec<Lead> {
-        let kinds = match self.inquiry.effort {
-            Effort::Alternatives => self.kinds(),
-            _ if self.wants(Kind::Feed) => vec![Kind::Feed],
-            _ => return Vec::new(),
+    /// Follows a page to the list that shows its site's news.
+    async fn find_list(&mut self, page: Visited) {
+        self.site = Some(page.address.clone());
+        let mut queue = VecDeque::new();
+        self.take_page(page, None, &mut queue);
+        for _ in 0..PAGE_TRIES {
+            let is_sure = self.shown.is_some();
+            queue.retain(|(lead, from): &(Lead, Url)| {
+                !(is_sure && lead.kind.is_part_of_page() && self.site.as_ref() == Some(from))
+            });
+            let Some((lead, from)) = queue.pop_front() else { return };
+            let kind = if lead.kind == LeadKind::Json { Kind::Json } else { Kind::Page };
+            let newest = self.newest();
+            if let Some(page) = self.requests.visit(&lead.url, Via::Link, vec![kind], &newest).await {
+                self.take_page(page, Some((lead.kind, from)), &mut queue);
+            }
+        }
+    }
+
+    /// Takes a page's list and queues its leads. `came` is the kind of lead that led to it, and from which page.
+    fn take_page(&mut self, page: Visited, came: Option<(LeadKind, Url)>, queue: &mut VecDeque<(Lead, Url)>) {
+        let by = came.as_ref().map(|(kind, _)| *kind);
+        let site = match came {
+            Some((LeadKind::Frame | LeadKind::Json | LeadKind::LaterPage, from)) => from,
+            _ => page.address.clone(),
         };
-        let mut leads = Vec::new();
+        let shown = self.shown.map(|shown| &self.ways[shown]);
+        let is_better = page.found.first().is_some_and(|found| judge::is_better_list(found, by, shown));
+        if is_better || (by == Some(LeadKind::Refresh) && self.shown.is_none()) {
+            self.site = Some(site.clone());
+        }
+        if is_better {
+            if let Some(before) = self.shown.replace(self.ways.len()) {
+                self.ways[before].rank = Rank::OtherList;
+            }
+            if by.is_some() {
+                queue.clear();
+            }
+        }
+        let has_list = page.found.first().is_some_and(|found| found.candidate.doubt.is_none());
+        let lists = page.found.into_iter().enumerate();
+        self.ways.extend(lists.map(|(place, found)| judge::list(found, by, &site, is_better && place == 0)));
+        let is_wanted = |lead: &&Lead| match lead.kind {
+            _ if self.inquiry.read_as.select.is_some() && self.inquiry.effort != Effort::Alternatives => false,
+            LeadKind::Newsroom => matches!(by, None | Some(LeadKind::Refresh | LeadKind::Frame)),
+            kind if kind.is_successor() => is_better || by.is_none(),
+            kind => kind.is_part_of_page() && !has_list,
+        };
+        // A page's own parts come before the other newsrooms that are waiting.
+        let wanted: Vec<&Lead> = page.leads.iter().map(|(lead, _)| lead).filter(is_wanted).collect();
+        wanted.into_iter().rev().for_each(|lead| queue.push_front((lead.clone(), site.clone())));
+        self.leads.extend(page.leads);
+    }
+
+    /// The newest rows that the site shows.
+    fn newest(&self) -> Vec<Preview> {
+        self.shown.map(|shown| self.ways[shown].newest.clone()).unwrap_or_default()
+    }
+
+    /// When an address has gone, the page above it or the front page may name the new feed. In a repair their own lists
+    /// are offered too, since a list may have moved there.
+    async fn look_above(&mut self, home: &Url) {
+        let is_repair = self.inquiry.effort == Effort::Alternatives;
+        if !is_repair && !self.wants(Kind::Feed) {
+            return;
+        }
         for path in [if home.path().ends_with('/') { "../" } else { "./" }, "/"] {
             let Ok(url) = home.join(path) else { continue };
-            let page = self.follow(Lead::new(url, Via::Url), kinds.clone()).await;
-            leads.extend(page.into_iter().flat_map(|page| page.leads));
-        }
-        leads
-    }
-
-    async fn sitemaps(&self, page: &Url) -> Vec<Lead> {
-        let mut visit = self.visit();
-        let robots = self.in_time(self.web.robots(&mut visit, page)).await;
-        let named = robots.iter().flat_map(|robots| robots.rules.sitemaps()).filter_map(|line| page.join(line).ok());
-        let leads: Vec<_> = named.take(NAMED_TRIES).map(|url| Lead::new(url, Via::Robots)).collect();
-        if leads.is_empty() {
-            return page.join("/sitemap.xml").into_iter().map(|url| Lead::new(url, Via::Path)).collect();
-        }
-        leads
-    }
-
-    async fn follow_all(&mut self, leads: Vec<Lead>, kind: Kind) {
-        for lead in leads {
-            self.follow(lead, vec![kind]).await;
-        }
-    }
-
-    async fn in_time<T>(&self, work: impl Future<Output = Result<T, Halt>>) -> Result<T, Halt> {
-        let left = (self.inquiry.deadline - RETURN_TRIP).since(Time::now());
-        match self.shutdown.run_until_cancelled(tokio::time::timeout(left, work)).await {
-            Some(Ok(done)) => done,
-            Some(Err(_)) => Err(Failure::new(Reason::Timeout, "no answer came before the search had to end").into()),
-            None => Err(Halt::Stopping),
-        }
-    }
-
-    /// Fetches and examines a lead, unless there is no point, and records what came of it.
-    async fn follow(&mut self, lead: Lead, kinds: Vec<Kind>) -> Option<Page> {
-        let url = bare(lead.url.clone());
-        let is_pointless = self.is_done() || !is_fetchable(&url) || self.given_up.contains(address::host(&url));
-        if is_pointless || !self.asked.insert(url.clone()) {
-            return None;
-        }
-        let mut visit = self.visit();
-        visit.wants_feed = lead.via != Via::Url && kinds == [Kind::Feed];
-        let examined = self.in_time(Box::pin(self.examine(&mut visit, &url, lead.via, kinds))).await;
-        let fetch = visit.fetch;
-        let (status, content_type, bytes) = (fetch.status, fetch.content_type, fetch.bytes);
-        let tried = Tried { url: url.to_string(), status, content_type, bytes, verdict: String::new(), failure: None };
-        let last = fetch.redirected_to.unwrap_or_else(|| url.clone());
-        let is_repeat = last != url && !self.asked.insert(last.clone());
-        let (findings, header_links) = match examined {
-            Ok(examined) => examined,
-            Err(halt) => {
-                self.is_over = !matches!(halt, Halt::Failed(_)) || Time::now() >= self.inquiry.deadline - RETURN_TRIP;
-                self.fail(tried, &last, halt.into());
-                return None;
+            let Some(page) = self.requests.visit(&url, Via::Url, self.kinds(), &[]).await else { continue };
+            match page.is_page {
+                true if is_repair && self.shown.is_none() => self.find_list(page).await,
+                true => {
+                    let lists = page.found.into_iter().filter(|_| is_repair);
+                    self.ways.extend(lists.map(|found| judge::list(found, None, &url, false)));
+                    self.leads.extend(page.leads);
+                }
+                false => self.ways.extend(page.found.into_iter().map(judge::given)),
             }
-        };
-        let tried = Tried { bytes: Some(findings.bytes), verdict: findings.verdict, ..tried };
-        if let Some(failure) = findings.failure {
-            self.fail(tried, &last, failure);
-            return None;
         }
-        self.tried.push(tried);
-        if !is_repeat {
-            self.found.extend(findings.candidates.into_iter().map(|(it, has_items)| (rank(&lead, &it, has_items), it)));
+    }
+
+    async fn find_feeds(&mut self, start: &Url) {
+        let page = self.site.clone().unwrap_or_else(|| start.clone());
+        let mut named: Vec<_> = (self.leads.iter())
+            .filter(|(lead, _)| matches!(lead.kind, LeadKind::Feed | LeadKind::FeedLink))
+            .cloned()
+            .collect();
+        named.sort_by_key(|(lead, _)| {
+            (places::is_comments(&lead.url, lead.title.as_deref()), !places::is_within(&lead.url, &page), lead.kind)
+        });
+        let named = named.into_iter().take(NAMED_TRIES).map(|(lead, via)| (lead.url, via, lead.title));
+        let guessed = places::feed_paths(&page, self.site.is_some()).into_iter().map(|url| (url, Via::Path, None));
+        let newest = self.newest();
+        for (url, via, title) in named.chain(guessed) {
+            if self.is_done(Rank::Best) {
+                return;
+            }
+            for found in
+                self.requests.visit(&url, via, vec![Kind::Feed], &newest).await.into_iter().flat_map(|it| it.found)
+            {
+                self.take(found, title.as_deref());
+            }
         }
-        let in_page = findings.feed_links.into_iter().map(|it| Lead { url: it.url, via: Via::Link, title: it.title });
-        Some(Page { url: last, leads: in_page.chain(header_links.iter().filter_map(header_lead)).collect() })
     }
 
-    async fn examine(
-        &self,
-        visit: &mut Visit<'_>,
-        url: &Url,
-        via: Via,
-        kinds: Vec<Kind>,
-    ) -> Result<(Findings, Vec<Link>), Halt> {
-        let answer = self.web.get(visit, url).await?;
-        let header_links = links(&answer.response.headers, &answer.url);
-        let specimen = Specimen {
-            // The address that a person gave is kept, with the rights that go with it, until polls adopt another.
-            address: if visit.fetch.permanent && via != Via::Url { answer.url.clone() } else { url.clone() },
-            url: answer.url,
-            content_type: visit.fetch.content_type.clone(),
-            via,
-            kinds,
-            read_as: self.inquiry.read_as.clone(),
-            effort: self.inquiry.effort,
-            max_nesting: self.web.settings.max_nesting,
-            max_items: self.web.settings.max_items,
+    /// Several sitemaps, or one on another host, are watched through the robots.txt that names them.
+    async fn find_sitemaps(&mut self, start: &Url) {
+        let named = self.requests.sitemaps_in_robots(start).await;
+        let is_one_own =
+            matches!(&named[..], [only] if address::host(only) == address::host(start) && only.port() == start.port());
+        let (newest, first) = (self.newest(), self.ways.len());
+        let (urls, via) = match &named[..] {
+            [] => (start.join("/sitemap.xml").into_iter().collect(), Via::Path),
+            _ => (named.clone(), Via::Robots),
         };
-        Ok((self.web.open(answer.response.body, move |bytes| specimen.examine(bytes)).await?, header_links))
-    }
-
-    fn fail(&mut self, tried: Tried, last: &Url, failure: Failure) {
-        let is_whole_host = match failure.reason {
-            Reason::RateLimited | Reason::RobotsUnreachable | Reason::PrivateAddress | Reason::Dns => true,
-            // After the first answer, these may be one path's fault.
-            reason => (reason.is_network() || reason == Reason::Challenge) && self.tried.is_empty(),
-        };
-        if is_whole_host {
-            self.given_up.insert(address::host(last).to_owned());
+        for url in urls.iter().take(NAMED_TRIES) {
+            for found in
+                self.requests.visit(url, via, vec![Kind::Sitemap], &newest).await.into_iter().flat_map(|it| it.found)
+            {
+                self.take(found, None);
+            }
+            if self.is_done(Rank::Sitemap) {
+                break;
+            }
         }
-        self.tried.push(Tried { verdict: failure.message.clone(), failure: Some(failure), ..tried });
+        let best = self.ways[first..].iter().min_by_key(|way| way.rank).filter(|_| !named.is_empty() && !is_one_own);
+        if let Some((best, robots)) = best.zip(start.join("/robots.txt").ok()) {
+            self.ways.insert(first, judge::all_sitemaps(best, robots, &named));
+        }
     }
-}
 
-fn rank(lead: &Lead, candidate: &Candidate, has_items: bool) -> Rank {
-    let titles = lead.title.iter().chain(&candidate.title).map(String::as_str);
-    match candidate.kind {
-        Kind::Page => Rank::List,
-        _ if lead.via == Via::Url => Rank::Good,
-        Kind::Feed if places::is_comments(&candidate.url, titles) => Rank::Comments,
-        _ if has_items => Rank::Good,
-        _ => Rank::Empty,
+    fn take(&mut self, found: Found, link_title: Option<&str>) {
+        let shown = self.shown.map(|shown| &self.ways[shown]);
+        self.ways.push(judge::feed_or_sitemap(found, link_title, self.site.as_ref(), shown));
     }
-}
-
-fn header_lead(link: &Link) -> Option<Lead> {
-    let media_type = link.parameter("type").unwrap_or_default().to_ascii_lowercase();
-    let is_feed = ["rss", "atom", "rdf", "feed+json", "/xml"].iter().any(|word| media_type.contains(word));
-    (link.is("feed") || link.is("alternate") && is_feed).then(|| Lead {
-        url: link.url.clone(),
-        via: Via::LinkHeader,
-        title: link.parameter("title").map(str::to_owned),
-    })
 }

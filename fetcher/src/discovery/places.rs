@@ -15,6 +15,16 @@ pub(super) fn feed_paths(page: &Url, is_page: bool) -> Vec<Url> {
     beside.chain(FEED_NAMES.iter().map(|name| page.join(&format!("/{name}")))).flatten().collect()
 }
 
+/// Whether an address is in the folder of a page, which is not the site's root.
+pub(super) fn is_within(url: &Url, page: &Url) -> bool {
+    let folder = match page.path().rsplit_once('/') {
+        Some((folder, file)) if file.is_empty() || file.contains('.') => folder,
+        _ => page.path(),
+    };
+    let rest = url.path().strip_prefix(folder).filter(|_| !folder.is_empty() && url.host() == page.host());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.']))
+}
+
 /// Whether a feed's address or one of its titles marks it as the comments on a site, and not its articles.
 pub(super) fn is_comments<'a>(url: &Url, titles: impl IntoIterator<Item = &'a str>) -> bool {
     let address = url[url::Position::BeforePath..].to_ascii_lowercase();

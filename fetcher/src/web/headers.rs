@@ -1,8 +1,18 @@
 //! What a response's headers say.
 
+use percent_encoding::{CONTROLS, percent_encode};
+use reqwest::StatusCode;
 use reqwest::header::{self, HeaderMap};
 pub(crate) use shinchaku_shared::response::headers::{fresh_for, retry_after, text, validators};
 use url::Url;
+
+/// Where a response sends us, if it is a redirect to an http or https address.
+pub(super) fn redirect(status: StatusCode, headers: &HeaderMap, from: &Url) -> Option<Url> {
+    let location = headers.get(header::LOCATION).filter(|_| matches!(status.as_u16(), 301..=303 | 307 | 308))?;
+    // The charset of raw bytes is not known, so each is escaped as it came, as browsers do.
+    let location = percent_encode(location.as_bytes().trim_ascii(), CONTROLS).to_string();
+    from.join(&location).ok().filter(super::is_fetchable).map(super::bare)
+}
 
 /// One link of a `Link` header (RFC 8288).
 pub(crate) struct Link {

@@ -15,11 +15,12 @@ use tokio::time::timeout_at;
 use url::{Position, Url};
 
 use super::exchange::{Request, Response};
-use super::{Halt, Visit, Web, redirect, status};
+use super::session::Session;
+use super::{Halt, Visit, Web, headers, status};
 use crate::cache::Entry;
 use crate::lock;
 
-/// How long an answer is believed that tells of the server's state and not of its rules.
+/// How long a 5xx or a 429 for robots.txt is remembered. It tells of the server's state, and not of its rules.
 const PASSING: Duration = Duration::from_mins(2);
 /// Reading a longer file takes long enough to hold up other requests.
 const SHORT_FILE_BYTES: usize = 16 << 10;
@@ -103,6 +104,13 @@ impl Robots {
     }
 }
 
+fn robots_url(governed: &Url) -> Url {
+    let mut url = governed.clone();
+    url.set_path("/robots.txt");
+    url.set_query(None);
+    url
+}
+
 fn cache_key(origin: &str) -> String {
     format!("robots:{origin}")
 }
@@ -110,22 +118,28 @@ fn cache_key(origin: &str) -> String {
 impl Web {
     /// The robots.txt that governs a URL without credentials: from memory, from the cache, or from the site.
     pub(crate) async fn robots(&self, visit: &mut Visit<'_>, url: &Url) -> Result<Arc<Robots>, Halt> {
-        self.exchange.admit(url, visit.access)?;
+        self.exchange.clients.route(url, visit.access)?;
         let origin = &url[..Position::BeforePath];
         let in_memory = || lock(&self.robots).get(origin).filter(|robots| self.is_current(&robots.stored));
-        if let Some(robots) = in_memory() {
+        // An archive must hold the robots.txt that let its pages be fetched, so a remembered one will not do for it.
+        let may_recall = async || !visit.access.archive || self.archive.has_answer(&robots_url(url)).await;
+        if let Some(robots) = in_memory()
+            && may_recall().await
+        {
             return Ok(robots);
         }
-        let host = self.turns.host(address::host(url));
+        let host = self.hosts.host(address::host(url));
         let only_one = visit.unless_stopping(timeout_at(visit.give_up(), host.robots.lock())).await?;
         let _only_one = only_one.map_err(|_| Halt::NoTurn(host.retry(self.settings.host_delay)))?;
-        if let Some(robots) = in_memory() {
+        let may_recall = may_recall().await;
+        if let Some(robots) = in_memory().filter(|_| may_recall) {
             return Ok(robots);
         }
-        let robots = match self.cache.get(cache_key(origin)).await.filter(|stored| self.is_current(stored)) {
-            Some(stored) => Robots::read(origin, stored).await?,
-            None => Box::pin(self.fetch_robots(visit, url)).await?,
-        };
+        let robots =
+            match self.cache.get(cache_key(origin)).await.filter(|stored| may_recall && self.is_current(stored)) {
+                Some(stored) => Robots::read(origin, stored).await?,
+                None => Box::pin(self.fetch_robots(visit, url)).await?,
+            };
         // Parsed rules take a few times the room of their text.
         let weight = 512 + 4 * robots.text().map_or(0, str::len);
         lock(&self.robots).insert(origin.to_owned(), robots.clone(), weight);
@@ -142,17 +156,20 @@ impl Web {
 
     async fn fetch_robots(&self, visit: &mut Visit<'_>, governed: &Url) -> Result<Arc<Robots>, Halt> {
         let origin = &governed[..Position::BeforePath];
-        let mut url = governed.clone();
-        url.set_path("/robots.txt");
-        url.set_query(None);
+        let mut url = robots_url(governed);
         // The file is shared by all sources of its origin, so no source's secrets go with the request.
         let (access, limit) = (visit.access, self.settings.max_robots);
+        let mut session = Session::default();
         let mut redirects_left = self.settings.max_redirects.max(5);
         loop {
-            let request = Request { url: &url, access, is_personal: false, wants_feed: false, validators: None, limit };
-            let (response, mut turn) = self.request(visit, &request, self.settings.host_delay).await?;
-            if let Some(next) = redirect(&response, &url).filter(|_| redirects_left > 0) {
-                turn.end(None).await;
+            let session_headers = session.headers(&url)?;
+            let request = Request::get(&url, access, session_headers, limit);
+            let (response, mut permit) = self.request(visit, &request, self.settings.host_delay).await?;
+            session.learn(&url, &response);
+            if let Some(next) =
+                headers::redirect(response.status, &response.headers, &url).filter(|_| redirects_left > 0)
+            {
+                permit.end(None).await;
                 (url, redirects_left) = (next, redirects_left - 1);
                 continue;
             }
@@ -161,12 +178,12 @@ impl Web {
                 Err(failure) => Err(failure),
             };
             if let Ok(robots) = &robots {
-                turn.pause = turn.pause.max(self.crawl_delay(robots).unwrap_or_default());
+                permit.pause = permit.pause.max(self.crawl_delay(robots).unwrap_or_default());
                 self.cache
                     .put(vec![Entry::new(cache_key(origin), &robots.stored, self.lifetime(&robots.stored))])
                     .await;
             }
-            turn.end(visit.note_retry_after(&url, &response)).await;
+            permit.end(visit.note_retry_after(&url, &response)).await;
             return Ok(robots?);
         }
     }

@@ -20,6 +20,12 @@ fn page(head: &str) -> Reply {
     reply(200, html).with("content-type", "text/html")
 }
 
+/// A feed of the stories that [`page`] lists, up to this day.
+fn feed_until(last: u8) -> Reply {
+    let item = |day| format!("<item><title>The news of day number {day}</title><link>/news/{day}</link></item>");
+    reply(200, format!("<rss version='2.0'><channel>{}</channel></rss>", (1..=last).map(item).collect::<String>()))
+}
+
 fn link(path: &str) -> String {
     format!("<link rel='alternate' type='application/rss+xml' href='{path}'>")
 }
@@ -53,7 +59,7 @@ async fn every_way_is_offered_once_best_first_and_comments_last() {
     let head = [link("/comments/feed"), link("/broken.xml"), link("/private/feed"), link("/linked.xml")].concat();
     let url = site.serve("/news/", page(&head).with("link", "</header.xml>; rel=alternate; type=application/atom+xml"));
     for path in ["/comments/feed", "/private/feed", "/linked.xml", "/header.xml", "/news/feed/"] {
-        site.serve(path, reply(200, FEED));
+        site.serve(path, feed_until(5));
     }
     site.serve("/news/feed", redirect(301, "/news/feed/"));
     site.serve("/feed", page(""));
@@ -65,8 +71,8 @@ async fn every_way_is_offered_once_best_first_and_comments_last() {
         (Kind::Feed, "/linked.xml", Via::Link),
         (Kind::Feed, "/header.xml", Via::LinkHeader),
         (Kind::Feed, "/news/feed/", Via::Path),
-        (Kind::Sitemap, "/map.xml", Via::Robots),
         (Kind::Page, "/news/", Via::List),
+        (Kind::Sitemap, "/map.xml", Via::Robots),
         (Kind::Feed, "/comments/feed", Via::Link),
     ];
     assert_eq!(ways(&discovery), expected);
@@ -82,12 +88,11 @@ async fn every_way_is_offered_once_best_first_and_comments_last() {
 }
 
 #[tokio::test]
-async fn without_a_feed_or_sitemap_the_pages_list_is_offered_with_its_selector() {
+async fn without_a_feed_the_pages_list_is_offered_with_its_selector() {
     let site = Site::start().await;
     let discovery = discover(inquiry(&site.serve("/news/", page("")), Effort::First)).await;
     assert_eq!(ways(&discovery), [(Kind::Page, "/news/", Via::List)]);
     assert!(discovery.candidates[0].select.is_some() && discovery.candidates[0].items == 5);
-    assert!(discovery.tried.last().unwrap().url.ends_with("/sitemap.xml"));
 }
 
 #[tokio::test]
@@ -143,4 +148,61 @@ async fn at_the_deadline_the_answer_is_what_has_been_found() {
     let discovery = discover(Inquiry { deadline, ..inquiry(&site.serve("/", page("")), Effort::All) }).await;
     assert_eq!(ways(&discovery), [(Kind::Page, "/", Via::List)]);
     assert_eq!(discovery.tried.len(), 2);
+}
+
+fn html(body: &str) -> Reply {
+    reply(200, format!("<html><body>{body}</body></html>")).with("content-type", "text/html")
+}
+
+#[tokio::test]
+async fn a_feed_without_the_pages_newest_row_ranks_below_the_list_and_says_why() {
+    let site = Site::start().await;
+    site.serve("/old.xml", feed_until(4));
+    let url = site.serve("/news/", page(&link("/old.xml")));
+    let discovery = discover(inquiry(&url, Effort::First)).await;
+    assert_eq!(ways(&discovery), [(Kind::Page, "/news/", Via::List), (Kind::Feed, "/old.xml", Via::Link)]);
+    assert!(discovery.candidates[1].doubt.as_ref().unwrap().message.contains("lacks the newest rows"));
+}
+
+#[tokio::test]
+async fn a_sections_own_feed_goes_before_the_sites() {
+    let site = Site::start().await;
+    for path in ["/all.xml", "/news/own.xml"] {
+        site.serve(path, feed_until(5));
+    }
+    let url = site.serve("/news/", page(&(link("/all.xml") + &link("/news/own.xml"))));
+    let discovery = discover(inquiry(&url, Effort::First)).await;
+    assert_eq!((ways(&discovery)[0].1, &discovery.candidates[0].site), ("/news/own.xml", &Some(url)));
+}
+
+#[tokio::test]
+async fn a_front_page_is_followed_to_its_news() {
+    let rows = r#"[{"title": "Bridge opens", "url": "/news/1", "date": "2026-08-01"}]"#;
+    for (front, kind, path, stands_for) in [
+        ("<a href=/press/>Newsroom</a>", Kind::Page, "/press/", "/press/"),
+        ("<meta http-equiv=refresh content='0;url=/press/'>", Kind::Page, "/press/", "/press/"),
+        ("<iframe src=/press/></iframe>", Kind::Page, "/press/", "/"),
+        ("<script>fetch('/rows.json')</script>", Kind::Json, "/rows.json", "/"),
+        ("<a href=/new.rdf>RSS</a>", Kind::Feed, "/new.rdf", "/"),
+    ] {
+        let site = Site::start().await;
+        site.serve("/press/", page(""));
+        site.serve("/rows.json", reply(200, rows));
+        site.serve("/new.rdf", feed_until(5));
+        let url = site.serve("/", html(&format!("{front}<a href=/legal>Terms of use</a>")));
+        let discovery = discover(inquiry(&url, Effort::First)).await;
+        let best = &discovery.candidates[0];
+        assert_eq!((best.kind, best.url.path(), best.site.as_ref().unwrap().path()), (kind, path, stands_for));
+        assert_eq!((&best.doubt, discovery.terms.unwrap().path()), (&None, "/legal"));
+    }
+}
+
+#[tokio::test]
+async fn several_sitemaps_are_watched_through_the_robots_txt_that_names_them() {
+    let site = Site::start().await;
+    let url = site.serve("/", html("Welcome"));
+    let map = |path| site.serve(path, reply(200, format!("<urlset><url><loc>{url}</loc></url></urlset>")));
+    site.serve("/robots.txt", reply(200, format!("Sitemap: {}\nSitemap: {}\n", map("/a.xml"), map("/b.xml"))));
+    let discovery = discover(Inquiry { kind: Some(Kind::Sitemap), ..inquiry(&url, Effort::First) }).await;
+    assert_eq!((ways(&discovery)[0], discovery.candidates[0].items), ((Kind::Sitemap, "/robots.txt", Via::Robots), 2));
 }

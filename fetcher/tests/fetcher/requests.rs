@@ -5,8 +5,8 @@ use shinchaku_shared::outcome::Reason;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
 
-use crate::rig::{Rig, job};
-use crate::site::{FEED, Site, listener, redirect, reply};
+use crate::rig::{GIVE_UP, Rig, job};
+use crate::site::{FEED, Site, listener, read_head, redirect, reply};
 
 #[tokio::test]
 async fn a_move_is_permanent_only_if_every_hop_is() {
@@ -94,4 +94,48 @@ async fn a_kept_connection_that_the_server_drops_is_no_failure() {
         }
     });
     assert_eq!(rig.poll(&job(&url)).await.document().body.bytes, "<rss/>");
+}
+
+#[tokio::test]
+async fn raw_bytes_in_a_location_are_escaped_as_they_came() {
+    let (site, mut rig) = (Site::start().await, Rig::start(&[]));
+    for (raw, escaped) in [(&b"actualit\xe9s"[..], "/actualit%E9s"), ("新着 1".as_bytes(), "/%E6%96%B0%E7%9D%80%201")]
+    {
+        let (feed, listener) = (site.serve(escaped, reply(200, FEED)), listener().await);
+        let url = format!("http://{}/feed", listener.local_addr().unwrap()).parse().unwrap();
+        let start = b"HTTP/1.1 301 Moved\r\nConnection: close\r\nContent-Length: 0\r\nLocation: ";
+        let answer = [start, site.base.as_str().as_bytes(), raw, b"\r\n\r\n"].concat();
+        tokio::spawn(async move {
+            while let Ok((mut socket, _)) = listener.accept().await {
+                read_head(&mut socket).await.unwrap();
+                socket.write_all(&answer).await.unwrap();
+            }
+        });
+        assert_eq!(rig.poll(&job(&url)).await.document().url, feed);
+    }
+}
+
+#[tokio::test]
+async fn hosts_that_stall_in_large_bodies_hold_up_no_other() {
+    let mut rig = Rig::start(&["--timeout", "1h"]);
+    let (sent, mut stalled) = tokio::sync::mpsc::unbounded_channel();
+    for _ in 0..4 {
+        let (listener, sent) = (listener().await, sent.clone());
+        rig.send(&job(&format!("http://{}/feed", listener.local_addr().unwrap()).parse().unwrap())).await;
+        tokio::spawn(async move {
+            let mut socket = listener.accept().await.unwrap().0;
+            read_head(&mut socket).await.unwrap();
+            socket.write_all(b"HTTP/1.1 404 No robots.txt\r\nContent-Length: 0\r\n\r\n").await.unwrap();
+            read_head(&mut socket).await.unwrap();
+            socket.write_all(&[&b"HTTP/1.1 200 OK\r\n\r\n"[..], &vec![b' '; 30 << 20]].concat()).await.unwrap();
+            sent.send(socket).unwrap();
+        });
+    }
+    let mut sockets = Vec::new();
+    while sockets.len() < 4 {
+        sockets.extend(tokio::time::timeout(GIVE_UP, stalled.recv()).await.expect("all that they sent was taken"));
+    }
+    let large = FEED.replace("One", &"word ".repeat(1 << 20));
+    let healthy = Site::start().await.serve("/feed", reply(200, &large));
+    assert!(rig.poll(&job(&healthy)).await.document().body.bytes == large);
 }

@@ -36,6 +36,7 @@ pub(crate) fn job(url: &Url) -> Job {
         stamp: None,
         options: Digest(0),
         deadline: Time::now() + 2 * GIVE_UP,
+        ..Ticket::default()
     };
     let (url, access, read_as) = (url.clone(), Access::plain(url.clone()), ReadAs::default());
     Job { ticket, url, access, read_as, pace: Duration::ZERO, fresh_stamp: false, robots: None, control: None }

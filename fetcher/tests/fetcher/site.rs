@@ -9,6 +9,7 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Version};
 use axum::response::Response;
 use futures_util::{StreamExt, stream};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -23,6 +24,14 @@ pub(crate) struct Reply {
     body: Bytes,
     gate: Option<CancellationToken>,
     is_endless: bool,
+    choose: Option<Arc<Choose>>,
+}
+
+type Choose = dyn Fn(&Request) -> Reply + Send + Sync;
+
+/// A reply that depends on the request.
+pub(crate) fn depending(choose: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Reply {
+    Reply { choose: Some(Arc::new(choose)), ..Reply::default() }
 }
 
 pub(crate) fn reply(status: u16, body: impl AsRef<[u8]>) -> Reply {
@@ -111,6 +120,7 @@ impl Site {
 async fn answer(State(site): State<Site>, request: Request) -> Response {
     let (path, headers) = (request.uri().path().to_owned(), request.headers().clone());
     let found = site.replies.lock().unwrap().get(&path).cloned().unwrap_or_else(|| reply(404, "nothing here"));
+    let found = found.choose.clone().map_or(found, |choose| choose(&request));
     let asked = headers.get("if-none-match").cloned();
     site.hits.lock().unwrap().push(Hit { path, headers, version: request.version(), at: Instant::now() });
     if let Some(gate) = &found.gate {
@@ -126,4 +136,13 @@ async fn answer(State(site): State<Site>, request: Request) -> Response {
         found.body.into()
     };
     response.body(body).unwrap()
+}
+
+/// Reads a request's lines from a socket, up to the blank one.
+pub(crate) async fn read_head(socket: &mut (impl AsyncRead + Unpin)) -> std::io::Result<String> {
+    let mut head = Vec::new();
+    while !head.ends_with(b"\r\n\r\n") {
+        head.push(socket.read_u8().await?);
+    }
+    Ok(String::from_utf8_lossy(&head).into_owned())
 }

@@ -17,6 +17,24 @@ use crate::site::{FEED, Site, reply};
 
 const IDENTITY: &str = "SHINCHAKU_TEST_TLS_IDENTITY";
 
+/// Trust is read from the environment, so the test is run again in a process that trusts this certificate.
+/// Returns the certificate and its key there, and `None` here once that run has passed.
+pub(crate) fn in_process_that_trusts(test: &str, certificate: &str, key: &str) -> Option<(String, String)> {
+    if let Ok(key) = std::env::var(IDENTITY) {
+        return Some((std::fs::read_to_string(std::env::var("SSL_CERT_FILE").unwrap()).unwrap(), key));
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, certificate).unwrap();
+    let mut command = std::process::Command::new(std::env::current_exe().unwrap());
+    command.args([test, "--include-ignored"]).env(IDENTITY, key).env("SSL_CERT_FILE", file.path());
+    // A proxy that never answers, and must never be asked.
+    let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    command.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap())).env("NO_PROXY", "");
+    let output = String::from_utf8(command.output().unwrap().stdout).unwrap();
+    assert!(output.contains("ok. 1 passed"), "{output}");
+    None
+}
+
 struct Identity {
     certificate: String,
     key: String,
@@ -28,23 +46,10 @@ impl Identity {
         Identity { certificate: made.cert.pem(), key: made.signing_key.serialize_pem() }
     }
 
-    /// Trust is read from the environment, so the test is run again in a process that trusts a new identity.
-    /// Returns that identity there, and `None` here once that run has passed.
+    /// A new identity that is trusted, as [`in_process_that_trusts`] gives it.
     fn trusted(test: &str) -> Option<Identity> {
-        if let Ok(key) = std::env::var(IDENTITY) {
-            let certificate = std::fs::read_to_string(std::env::var("SSL_CERT_FILE").unwrap()).unwrap();
-            return Some(Identity { certificate, key });
-        }
-        let (identity, file) = (Identity::new(), tempfile::NamedTempFile::new().unwrap());
-        std::fs::write(&file, identity.certificate).unwrap();
-        let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-        command.args([test, "--include-ignored"]).env(IDENTITY, identity.key).env("SSL_CERT_FILE", file.path());
-        // A proxy that never answers, and must never be asked.
-        let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-        command.env("HTTPS_PROXY", format!("http://{}", proxy.local_addr().unwrap())).env("NO_PROXY", "");
-        let output = String::from_utf8(command.output().unwrap().stdout).unwrap();
-        assert!(output.contains("ok. 1 passed"), "{output}");
-        None
+        let Identity { certificate, key } = Identity::new();
+        in_process_that_trusts(test, &certificate, &key).map(|(certificate, key)| Identity { certificate, key })
     }
 
     /// Serves what is at `plain` over TLS, and returns its address under `scheme`.

@@ -46,7 +46,7 @@ pub(super) fn split(text: &str) -> Clock<'_> {
 fn is_clock(text: &str, found: &Captures<'_>) -> bool {
     let before = &text[..found.get_match().start()];
     let offset = before.ends_with('+') || (before.ends_with('-') && before.len() == 11 && text.len() == 16);
-    let year = found.name("h4").is_some() && super::day::read(before, &jiff::tz::TimeZone::UTC, true).is_none();
+    let year = found.name("h4").is_some() && super::day::read(before, &jiff::tz::TimeZone::UTC, true, None).is_none();
     !offset && !year
 }
 

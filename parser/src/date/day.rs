@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::months;
+use super::{Order, months};
 
 /// Each era, its initial, and the year before its first.
 const ERAS: [(&str, &str, i32); 6] = [
@@ -16,7 +16,7 @@ const ERAS: [(&str, &str, i32); 6] = [
 ];
 
 /// Reads lower-case text. Words other than months and eras, such as weekdays, are passed over.
-pub(super) fn read(text: &str, zone: &TimeZone, twelve_hour: bool) -> Option<Date> {
+pub(super) fn read(text: &str, zone: &TimeZone, twelve_hour: bool, order: Option<Order>) -> Option<Date> {
     let text = text.trim().replace("元年", "1年");
     let numbers: Vec<&str> = text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).collect();
     // The last one, since `mar` is a Tuesday in `mar, 01 dic 2026`.
@@ -28,7 +28,7 @@ pub(super) fn read(text: &str, zone: &TimeZone, twelve_hour: bool) -> Option<Dat
         (Some(month), [year]) if year.len() == 4 && !text.starts_with(|c: char| c.is_ascii_digit()) => {
             (full_year(year)?, month, 1)
         }
-        (_, [first, second, third]) => numeric(&text, [first, second, third], zone, twelve_hour)?,
+        (_, [first, second, third]) => numeric(&text, [first, second, third], zone, twelve_hour, order)?,
         (None, [year, month]) if bare && year.len() == 4 && month.len() < 3 => {
             (full_year(year)?, month.parse().ok()?, 1)
         }
@@ -41,7 +41,13 @@ pub(super) fn read(text: &str, zone: &TimeZone, twelve_hour: bool) -> Option<Dat
     Date::new(year.try_into().ok()?, month, day).ok()
 }
 
-fn numeric(text: &str, numbers: [&str; 3], zone: &TimeZone, twelve_hour: bool) -> Option<(i32, i8, i8)> {
+fn numeric(
+    text: &str,
+    numbers: [&str; 3],
+    zone: &TimeZone,
+    twelve_hour: bool,
+    order: Option<Order>,
+) -> Option<(i32, i8, i8)> {
     let [first, second, third] = numbers;
     let (lead, tail) = text.split_once(first)?;
     let lead = lead.trim();
@@ -49,8 +55,18 @@ fn numeric(text: &str, numbers: [&str; 3], zone: &TimeZone, twelve_hour: bool) -
     if let Some((_, _, base)) = ERAS.iter().find(|(name, initial, _)| lead.ends_with(name) || lead == *initial) {
         return year_first(base + i32::from(first.parse::<u8>().ok()?));
     }
+    // Taiwan counts its years from 1912.
+    if first.len() == 3 && first.starts_with('1') {
+        return year_first(1911 + i32::from(first.parse::<u8>().ok()?));
+    }
     if first.len() == 4 || tail.trim_start().starts_with(['年', '년']) {
         return year_first(full_year(first)?);
+    }
+    match order {
+        Some(Order::YearMonthDay) => return year_first(full_year(first)?),
+        Some(Order::DayMonthYear) => return Some((full_year(third)?, second.parse().ok()?, first.parse().ok()?)),
+        Some(Order::MonthDayYear) => return Some((full_year(third)?, first.parse().ok()?, second.parse().ok()?)),
+        None => {}
     }
     let region = zone.iana_name().unwrap_or_default();
     if third.len() == 2 && first.len() == 2 && ["Asia/Tokyo", "Asia/Seoul", "Asia/Shanghai"].contains(&region) {

@@ -4,6 +4,7 @@ mod clock;
 mod day;
 mod find;
 mod months;
+mod order;
 mod zone;
 
 use jiff::Timestamp;
@@ -15,6 +16,7 @@ use shinchaku_shared::time::{self, Time};
 use unicode_normalization::UnicodeNormalization;
 
 pub(crate) use self::find::find;
+pub(crate) use self::order::Order;
 use crate::Input;
 
 /// Longer text is prose, not a date.
@@ -32,11 +34,16 @@ impl Input<'_> {
 
 /// Reads text that is one date, with or without a time. `zone` applies when the text names none.
 pub fn parse(text: &str, zone: &TimeZone) -> Option<Time> {
+    parse_in_order(text, zone, None)
+}
+
+/// As [`parse`], for a date whose neighbours may have shown the order of its numbers.
+pub(crate) fn parse_in_order(text: &str, zone: &TimeZone, order: Option<Order>) -> Option<Time> {
     let text = text.trim();
     if text.len() > MAX_BYTES {
         return None;
     }
-    standard(text).or_else(|| lenient(text, zone)).map(Time::from).filter(|time| *time >= EARLIEST)
+    standard(text).or_else(|| lenient(text, zone, order)).map(Time::from).filter(|time| *time >= EARLIEST)
 }
 
 /// RFC 3339, RFC 822 and Unix time.
@@ -53,11 +60,11 @@ fn standard(text: &str) -> Option<Timestamp> {
     }
 }
 
-fn lenient(text: &str, default: &TimeZone) -> Option<Timestamp> {
+fn lenient(text: &str, default: &TimeZone, order: Option<Order>) -> Option<Timestamp> {
     let text = text.nfkc().collect::<String>().to_lowercase().replace('\u{2212}', "-");
     let clock = clock::split(&text);
     let (named, rest) = zone::split(clock.after);
-    let day = day::read(&format!("{} {rest}", clock.before), default, clock.twelve_hour)?;
+    let day = day::read(&format!("{} {rest}", clock.before), default, clock.twelve_hour, order)?;
     let civil = DateTime::from_parts(day, jiff::civil::Time::MIN).checked_add(clock.since_midnight?).ok()?;
     named.resolve(civil, default)
 }

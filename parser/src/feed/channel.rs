@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use shinchaku_shared::message::{Hints, Reading};
+use shinchaku_shared::message::{Hints, Lead, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
 
 use super::text::Text;
@@ -12,12 +12,13 @@ use crate::xml::Namespace::{Atom, DublinCore, Own, Syndication};
 use crate::xml::{self, Element, Reader};
 use crate::{item, link};
 
-const ROOTS: [&str; 5] = ["rss", "feed", "RDF", "channel", "entry"];
-const ITEMS: [&str; 2] = ["item", "entry"];
+pub(super) const ROOTS: [&str; 5] = ["rss", "feed", "RDF", "channel", "entry"];
+pub(super) const ITEMS: [&str; 2] = ["item", "entry"];
 const MINUTE: Duration = Duration::from_secs(60);
 
 /// `None` if the document is not a feed.
 pub(super) fn read(mut reader: Reader<'_>, mut entries: Entries<'_>) -> Result<Option<Reading>, Failure> {
+    reader.budget = entries.input.budget();
     let Some(root) = reader.root(&ROOTS)? else { return Ok(None) };
     // Other vocabularies have elements of these two names, which only count as the document's own root.
     if (root.tag.is("channel") || root.tag.is("entry")) && reader.warnings.has(xml::OUTPUT_BEFORE) {
@@ -80,7 +81,8 @@ struct About<'a> {
 impl<'a> About<'a> {
     fn walk(&mut self, reader: &mut Reader<'a>, root: &Element<'a>, entries: &mut Entries<'_>) -> Result<(), Failure> {
         if root.tag.is("entry") {
-            return entries.add(entry::read(reader, root, &entries.zone)?, &mut reader.warnings);
+            let (draft, media) = entry::read(reader, root, &entries.zone)?;
+            return entries.add(draft, &media, &mut reader.warnings);
         }
         self.walk_within(reader, root, entries)?;
         if entries.items.count() == 0 && reader.reopen(root, &ITEMS) {
@@ -102,6 +104,7 @@ impl<'a> About<'a> {
         entries: &mut Entries<'_>,
     ) -> Result<(), Failure> {
         while let Some(element) = reader.descendant(root)? {
+            reader.budget = entries.input.budget();
             let is_own = matches!(element.namespace, Own | Atom) || element.tag.prefix().is_empty();
             let is_feed = |parent: &Element| ROOTS.iter().any(|name| parent.tag.is(name));
             if is_own && ITEMS.iter().any(|name| element.tag.is(name)) {
@@ -109,11 +112,11 @@ impl<'a> About<'a> {
                 if element.tag.self_closed && reader.attribute(&element.tag, "resource").is_some() {
                     continue;
                 }
-                let mut draft = entry::read(reader, &element, &entries.zone)?;
+                let (mut draft, media) = entry::read(reader, &element, &entries.zone)?;
                 author::inherit(&mut draft, self.author.as_ref());
                 // Many sites hide their generator, but keep the ids that it gives.
                 self.hints.wordpress |= draft.id.as_ref().is_some_and(|id| id.contains("/?p="));
-                entries.add(draft, &mut reader.warnings)?;
+                entries.add(draft, &media, &mut reader.warnings)?;
             } else if ITEMS.iter().any(|name| element.tag.is(name)) && !element.tag.self_closed {
                 self.foreign_item = Some(element.tag.name);
             } else if is_own && element.tag.is("channel") {
@@ -154,11 +157,19 @@ impl<'a> About<'a> {
     }
 
     fn take_link(&mut self, reader: &mut Reader<'a>, element: &Element<'a>) -> Result<(), Failure> {
-        reader.content(element)?;
+        let text = reader.text(element)?;
         let slot = match reader.attribute(&element.tag, "rel").unwrap_or_default().to_ascii_lowercase().as_str() {
             "next" | "prev-archive" => &mut self.hints.older,
             "hub" => &mut self.hints.hub,
             "self" => &mut self.hints.topic,
+            "" | "alternate" if self.hints.leads.is_empty() => {
+                let site = link::web(
+                    reader.attribute(&element.tag, "href").as_deref().unwrap_or(&text),
+                    element.base.as_deref(),
+                );
+                self.hints.leads.extend(site.map(Lead::to_site));
+                return Ok(());
+            }
             _ => return Ok(()),
         };
         if slot.is_none() {

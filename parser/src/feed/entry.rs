@@ -9,6 +9,7 @@ use shinchaku_shared::outcome::Failure;
 use shinchaku_shared::time::Time;
 use url::Url;
 
+use super::media::Repaired;
 use super::text::Text;
 use super::{author, read_date, read_link};
 use crate::item::Draft;
@@ -135,13 +136,20 @@ struct Offers {
     updated: Best<Time>,
 }
 
-/// Reads an `item` or an `entry`, to its end.
-pub(super) fn read<'a>(reader: &mut Reader<'a>, item: &Element<'a>, zone: &TimeZone) -> Result<Draft, Failure> {
-    let mut offers = Offers::default();
+/// Reads an `item` or an `entry` to its end. Returns its fields, and its media elements for feed-rs.
+pub(super) fn read<'a>(
+    reader: &mut Reader<'a>,
+    item: &Element<'a>,
+    zone: &TimeZone,
+) -> Result<(Draft, String), Failure> {
+    let (mut offers, mut media) = (Offers::default(), Repaired::default());
     let is_entry = item.tag.is("entry");
     while let Some(mut element) = reader.child(item)? {
         if element.namespace == item.namespace && element.tag.prefix() == item.tag.prefix() {
             element.namespace = Own;
+        }
+        if media.copy(reader, &element)? {
+            continue;
         }
         let name = element.tag.local_name();
         let gives = |known: &(Namespace, &str, _)| known.0 == element.namespace && known.1.eq_ignore_ascii_case(name);
@@ -159,7 +167,11 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, item: &Element<'a>, zone: &TimeZ
     if let Some(about) = reader.attribute(&item.tag, "about") {
         offers.identify(LAST_RESORT, about, true);
     }
-    Ok(offers.into_draft())
+    let (mut draft, base) = offers.into_draft();
+    // RSS says nothing of relative addresses, and its publishers write them as they stand in the article.
+    draft.link_is_base = !is_entry;
+    draft.base = base.filter(|base| reader.is_declared(base)).map(Rc::unwrap_or_clone);
+    Ok((draft, media.finish()))
 }
 
 impl Offers {
@@ -238,7 +250,8 @@ impl Offers {
         Ok(())
     }
 
-    fn into_draft(self) -> Draft {
+    /// Returns the base of the HTML too.
+    fn into_draft(self) -> (Draft, Option<Rc<Url>>) {
         let (summary, summary_base) = self.summary.first().unzip();
         let (content, content_base) = self.body.first().unzip();
         let mut enclosures = self.enclosures.values;
@@ -246,19 +259,20 @@ impl Offers {
             let mut known = HashSet::new();
             enclosures.retain(|enclosure| known.insert(enclosure.url.clone()));
         }
-        Draft {
+        let draft = Draft {
             id: self.id.first(),
             link: self.link.first(),
             title: self.title.first(),
             summary,
             content,
-            base: content_base.or(summary_base).flatten().map(Rc::unwrap_or_clone),
             authors: self.authors.values,
             categories: self.categories.values,
             enclosures,
             published: self.published.last(),
             updated: self.updated.last(),
-        }
+            ..Draft::default()
+        };
+        (draft, content_base.or(summary_base).flatten())
     }
 }
 

@@ -1,11 +1,11 @@
 //! JSON Feed 1 and 1.1.
 
 use serde_json::Value;
-use shinchaku_shared::message::{Enclosure, Hints, Reading};
+use shinchaku_shared::message::{Enclosure, Hints, Lead, Reading};
 use shinchaku_shared::outcome::{Failure, Reason};
 
 use super::json_repair::repair;
-use super::{Entries, author, read_date, read_link};
+use super::{Entries, author, read_date, read_link, seconds};
 use crate::item::{self, Draft};
 use crate::warnings::Warnings;
 use crate::{html, link};
@@ -25,6 +25,7 @@ pub(super) fn start(text: &str) -> Option<usize> {
 
 /// `None` if the document is some other JSON.
 pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
+    entries.input.check_json(text)?;
     let repaired = repair(text, entries.input, &mut warnings)?;
     let feed: Value = serde_json::from_str(&repaired.json)
         .map_err(|error| Failure::new(Reason::Unreadable, format!("the document is not valid JSON: {error}")))?;
@@ -48,7 +49,7 @@ pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings)
     for item in items {
         let mut draft = draft(item, &entries, &mut warnings);
         author::inherit(&mut draft, feed_authors.first());
-        entries.add(draft, &mut warnings)?;
+        entries.add(draft, "", &mut warnings)?;
     }
     let address = |object: &Value, key: &str| link::web(&string(object, key)?, entries.input.url);
     let is_websub = |hub: &&Value| string(hub, "type").is_none_or(|kind| !kind.eq_ignore_ascii_case("rssCloud"));
@@ -56,6 +57,7 @@ pub(super) fn read(text: &str, mut entries: Entries<'_>, mut warnings: Warnings)
         older: address(&feed, "next_url"),
         hub: list(&feed["hubs"]).iter().filter(is_websub).find_map(|hub| address(hub, "url")),
         topic: address(&feed, "feed_url"),
+        leads: address(&feed, "home_page_url").map(Lead::to_site).into_iter().collect(),
         ..Hints::default()
     };
     let format = if version.is_some_and(|version| version.contains("/1.1")) { "json1.1" } else { "json1.0" };
@@ -84,11 +86,20 @@ fn draft(item: &Value, entries: &Entries<'_>, warnings: &mut Warnings) -> Draft 
         summary: as_html("summary"),
         content: string(item, "content_html").or_else(|| as_html("content_text")),
         base: None,
+        link_is_base: false,
         authors: authors(item),
         categories: list(&item["tags"]).iter().filter_map(scalar).collect(),
         enclosures,
         published: date("date_published"),
         updated: date("date_modified"),
+        image: ["image", "banner_image"]
+            .iter()
+            .find_map(|key| link::web(&string(item, key)?, entries.input.url))
+            .map(String::from),
+        duration_seconds: list(&item["attachments"])
+            .iter()
+            .find_map(|file| seconds(&string(file, "duration_in_seconds")?)),
+        mail: None,
     }
 }
 

@@ -1,22 +1,25 @@
 //! Feeds: RSS 0.90 to 2.0, RDF, Atom 0.3 and 1.0, and JSON Feed.
 //!
-//! A first pass mends the document and normalizes each item, whatever its dialect. That gives the fingerprint. Only
-//! the items that are not in the seen set go on, as plain Atom, to feed-rs and then to the sanitizer.
+//! One pass mends the document and normalizes each item, whatever its dialect. That gives the fingerprint. Only the
+//! items that are not in the seen set go on: their HTML to the sanitizer, and their media elements to feed-rs.
 
-mod atom;
+mod address;
 mod author;
 mod channel;
 mod entry;
 mod json;
 mod json_repair;
+mod media;
 mod text;
 
 use jiff::tz::TimeZone;
-use shinchaku_shared::message::Reading;
+use shinchaku_shared::message::{Enclosure, Reading};
 use shinchaku_shared::outcome::Failure;
 use shinchaku_shared::time::Time;
 use url::Url;
 
+pub use self::address::FeedAddress;
+pub(crate) use self::media::seconds;
 use crate::item::{Draft, Items};
 use crate::warnings::Warnings;
 use crate::{Input, date, encoding, html, link, refusal, xml};
@@ -30,7 +33,8 @@ pub(crate) fn read(input: Input<'_>) -> Result<Reading, Failure> {
 
 /// `None` if the decoded document is not a feed.
 pub(crate) fn read_text(text: &str, input: Input<'_>, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
-    let entries = Entries { input, zone: input.zone()?, items: Items::new(input), parser: atom::parser() };
+    let entries = Entries { input, zone: input.zone()?, items: Items::new(input) };
+    input.budget().check(text.len())?;
     if let Some(start) = json::start(text) {
         if !text[..start].trim().is_empty() {
             warnings.add(xml::OUTPUT_BEFORE);
@@ -53,7 +57,7 @@ pub(crate) fn read_date(text: &str, zone: &TimeZone, warnings: &mut Warnings) ->
 /// Makes a link absolute, and warns of one that is there but cannot be used.
 fn read_link(text: &str, base: Option<&Url>, warnings: &mut Warnings) -> Option<String> {
     let text = Some(text.trim()).filter(|text| !text.is_empty())?;
-    // Most links are absolute already, and feed-rs parses those of the new items.
+    // Most links are absolute already, and are parsed only if their item is new.
     if link::starts_as_web(text) {
         return Some(text.to_owned());
     }
@@ -69,21 +73,37 @@ struct Entries<'a> {
     input: Input<'a>,
     zone: TimeZone,
     items: Items<'a>,
-    parser: feed_rs::parser::Parser,
 }
 
 impl Entries<'_> {
-    fn add(&mut self, draft: Draft, warnings: &mut Warnings) -> Result<(), Failure> {
+    /// `media` is the item's media elements, as [`media::Repaired`] gives them.
+    fn add(&mut self, mut draft: Draft, media: &str, warnings: &mut Warnings) -> Result<(), Failure> {
         let limit = self.input.max_nesting;
         if [&draft.summary, &draft.content].into_iter().flatten().any(|text| html::too_deep(text, limit)) {
             warnings.add_line("deep", || {
                 format!("HTML that nests deeper than the limit of {limit} (SHINCHAKU_MAX_NESTING) was flattened")
             });
         }
-        let fingerprint = draft.fingerprint();
-        if !self.items.drop_if_seen(fingerprint)? {
-            self.items.add_unseen(fingerprint, atom::parse(&self.parser, draft)?);
+        let fingerprint = draft.fingerprint(media);
+        if self.items.drop_if_seen(fingerprint)? {
+            return Ok(());
         }
-        Ok(())
+        draft.link = draft.link.and_then(normal_form);
+        let normal = |enclosure: Enclosure| Some(Enclosure { url: normal_form(enclosure.url)?, ..enclosure });
+        draft.enclosures = draft.enclosures.into_iter().filter_map(normal).collect();
+        if let Some(found) = Some(media).filter(|media| !media.is_empty()).and_then(media::parse) {
+            (draft.image, draft.duration_seconds) = found;
+        }
+        let is_image = |file: &&Enclosure| file.media_type.as_ref().is_some_and(|kind| kind.starts_with("image/"));
+        if draft.image.is_none() {
+            draft.image = draft.enclosures.iter().find(is_image).map(|file| file.url.clone());
+        }
+        self.items.add_unseen(fingerprint, draft)
     }
+}
+
+/// An absolute link as a browser would write it, or as it stands if a browser could not read it.
+fn normal_form(link: String) -> Option<String> {
+    let link = Url::parse(&link).map_or_else(|_| link.replace(['\t', '\r', '\n'], ""), String::from);
+    (!link.contains('\0')).then_some(link)
 }

@@ -8,7 +8,7 @@ use super::token::{RAW_TEXT, Token, is_any, tokens};
 /// Elements that end where the next of their kind begins, or that a document has only one of.
 const SELF_ENDING: &[&str] = &["p", "option", "html", "head", "body", "tbody", "thead", "tfoot", "colgroup"];
 /// Elements that a parser opens again in each later block, until they are closed.
-const FORMATTING: &[&str] =
+pub(super) const FORMATTING: &[&str] =
     &["b", "i", "u", "s", "em", "strong", "font", "big", "small", "code", "tt", "strike", "nobr"];
 /// Each open formatting element may be copied for every paragraph, so few are kept.
 const MAX_FORMATTING: usize = 8;

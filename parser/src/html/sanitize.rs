@@ -1,17 +1,24 @@
 //! HTML that is safe to show anywhere.
 
 use std::cell::RefCell;
+use std::io;
 
 use ammonia::{Builder, UrlRelative};
+use shinchaku_shared::outcome::Failure;
 use url::Url;
 
 use super::flatten;
 use super::mend::mend;
+use super::size::tree_size;
+use crate::budget::{Budget, ESCAPED};
 use crate::link;
 
 /// The elements of MathML that lay out a formula. None of them keeps an attribute of its own.
 const FORMULAS: &str = "math mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow ms mspace msqrt \
     mstyle msub msubsup msup mtable mtd mtext mtr munder munderover semantics";
+
+/// No HTML up to this length makes a tree that is worth estimating.
+const SHORT_BYTES: usize = 4096;
 
 thread_local! {
     static POLICY: RefCell<Builder<'static>> = RefCell::new(policy());
@@ -35,20 +42,49 @@ fn policy() -> Builder<'static> {
 
 /// `html` without scripts, handlers and styles, at most `max_nesting` deep, and with links made absolute.
 ///
-/// Without a `base`, relative links are removed.
-pub(crate) fn sanitize(html: &str, base: Option<&Url>, max_nesting: usize) -> String {
+/// Without a `base`, relative links are removed. Fails if the work would not fit the budget; the caller spends the
+/// length of the result.
+pub(crate) fn sanitize(html: &str, base: Option<&Url>, max_nesting: usize, budget: Budget) -> Result<String, Failure> {
     let is_special = |byte: u8| matches!(byte, b'<' | b'>' | b'&' | b'\r' | 0);
     if !html.bytes().any(is_special) {
-        return html.trim().to_owned();
+        return Ok(html.trim().to_owned());
     }
-    let cleaned = POLICY.with_borrow_mut(|policy| {
-        let base = base.filter(|base| link::is_web(base));
+    budget.check(html.len().saturating_mul(ESCAPED))?;
+    let base = base.filter(|base| link::is_web(base));
+    let html = mend(html.trim());
+    let base_length = base.map_or(0, |base| base.as_str().len());
+    if html.len() + base_length > SHORT_BYTES {
+        budget.check(tree_size(&html, base_length))?;
+    }
+    let tree = POLICY.with_borrow_mut(|policy| {
         if policy.url_relative_base() != base || policy.is_url_relative_pass_through() {
             policy.url_relative(base.cloned().map_or(UrlRelative::Deny, UrlRelative::RewriteWithBase));
         }
-        policy.clean(&flatten(&mend(html.trim()), max_nesting)).to_string()
+        policy.clean(&flatten(&html, max_nesting))
     });
-    if cleaned.trim().len() == cleaned.len() { cleaned } else { cleaned.trim().to_owned() }
+    let mut output = Bounded { bytes: Vec::with_capacity(html.len()), limit: budget.left() };
+    tree.write_to(&mut output).map_err(|_| budget.exceeded())?;
+    drop(tree);
+    Ok(String::from_utf8_lossy(&output.bytes).trim().to_owned())
+}
+
+/// A buffer that refuses to grow past a limit.
+struct Bounded {
+    bytes: Vec<u8>,
+    limit: usize,
+}
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.bytes.len() + bytes.len() > self.limit {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.bytes.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 #[cfg(test)]
@@ -56,7 +92,7 @@ mod tests {
     use super::*;
 
     fn clean(html: &str, base: &str) -> String {
-        sanitize(html, Url::parse(base).ok().as_ref(), 8)
+        sanitize(html, Url::parse(base).ok().as_ref(), 8, Budget::new(8 << 20)).unwrap()
     }
 
     #[test]

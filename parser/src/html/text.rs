@@ -50,11 +50,22 @@ pub fn plain_text(html: &str) -> String {
 
 /// As [`plain_text`], with the white space left as it is.
 pub(crate) fn visible_text(html: &str) -> String {
+    text_with_breaks(html, ' ')
+}
+
+/// As [`plain_text`], with a line for each paragraph or other block.
+pub fn plain_lines(html: &str) -> String {
+    // A NUL marks the breaks, since sanitized HTML has none, while its own line breaks mean nothing.
+    let text = text_with_breaks(html, '\0');
+    text.split('\0').map(collapse).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+fn text_with_breaks(html: &str, between_blocks: char) -> String {
     let mut text = String::with_capacity(html.len());
     for (token, source) in tokens(html) {
         match token {
             Token::Text => entity::decode_into(source, &mut text),
-            Token::Start(name) | Token::End(name) if is_any(name, BLOCKS) => text.push(' '),
+            Token::Start(name) | Token::End(name) if is_any(name, BLOCKS) => text.push(between_blocks),
             _ => {}
         }
     }

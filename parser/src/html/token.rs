@@ -40,6 +40,28 @@ pub(super) fn is_any(name: &str, names: &[&str]) -> bool {
     names.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
+/// The names and values in a start tag's source. A value has no quotes, and its references are still in it.
+pub(super) fn attributes(tag: &str) -> impl Iterator<Item = (&str, &str)> {
+    let is_space = |character: char| character.is_ascii_whitespace();
+    let inside = tag.strip_suffix('>').unwrap_or(tag);
+    let mut rest = inside.find(|character| is_space(character) || character == '/').map_or("", |at| &inside[at..]);
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|character| is_space(character) || character == '/');
+        let first = rest.chars().next()?.len_utf8();
+        let end = rest[first..].find(|character| is_space(character) || character == '/' || character == '=');
+        let (name, after) = rest.split_at(end.map_or(rest.len(), |end| end + first));
+        let value;
+        (value, rest) = match after.trim_ascii_start().strip_prefix('=').map(str::trim_ascii_start) {
+            Some(text) if text.starts_with(['"', '\'']) => {
+                text[1..].split_once(char::from(text.as_bytes()[0])).unwrap_or((&text[1..], ""))
+            }
+            Some(text) => text.split_once(is_space).unwrap_or((text, "")),
+            None => ("", after),
+        };
+        Some((name, value))
+    })
+}
+
 fn next(html: &str) -> (Token<'_>, usize) {
     let bytes = html.as_bytes();
     let through = |end: &str| html.find(end).map_or(html.len(), |at| at + end.len());

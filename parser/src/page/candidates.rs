@@ -18,13 +18,13 @@ const BUDGET: usize = 3_000_000;
 #[rustfmt::skip]
 const CONTENT_WORDS: &[&str] = &[
     "news", "post", "posts", "article", "articles", "entry", "entries", "title", "headline", "list", "item", "topics", "info",
-    "press", "release", "releases", "story", "main", "content", "blog", "event", "events", "card",
+    "press", "release", "releases", "story", "blog", "event", "events", "card",
 ];
 /// Classes that come and go with an item's place, state or look.
 #[rustfmt::skip]
 const PASSING_WORDS: &[&str] = &[
     "odd", "even", "first", "last", "active", "current", "selected", "new", "sticky", "clearfix", "cf", "clear", "hover",
-    "col", "flex", "hidden", "lazy", "thumbnail", "publish", "standard",
+    "col", "flex", "hidden", "hide", "lazy", "thumbnail", "publish", "standard",
 ];
 const PASSING_STARTS: &[&str] =
     &["tag-", "category-", "author-", "has-", "is-", "css-", "sc-", "jsx-", "svelte-", "astro-"];
@@ -98,6 +98,25 @@ pub(super) fn all(page: &Outline<'_>) -> Vec<Candidate> {
     steadiest.into_iter().map(|(anchors, (cost, selector))| Candidate { selector, cost, anchors }).collect()
 }
 
+/// Selectors that match this element and those like it, steadiest first.
+pub(super) fn selectors_of(page: &Outline<'_>, index: Index) -> Vec<String> {
+    let places = places(page);
+    let names: Vec<Vec<Piece>> = page.elements.iter().map(names).collect();
+    let mut selectors = Vec::new();
+    for (height, outer) in page.upwards(index).skip(1).enumerate() {
+        for scope in scopes(page, &names, &places, outer) {
+            for name in &names[index] {
+                selectors.push((scope.cost + name.cost, format!("{} {}", scope.css, name.css)));
+                selectors.extend(
+                    (height == 0).then(|| (scope.cost + name.cost + 1, format!("{} > {}", scope.css, name.css))),
+                );
+            }
+        }
+    }
+    selectors.sort_by_key(|(cost, _)| *cost);
+    selectors.into_iter().map(|(_, selector)| selector).collect()
+}
+
 /// Each element's number among its siblings of the same name, and whether it is the last of them.
 fn places(page: &Outline<'_>) -> Vec<(usize, bool)> {
     let mut latest: HashMap<(Option<Index>, &str), Index> = HashMap::new();
@@ -120,7 +139,14 @@ fn names(element: &Element<'_>) -> Vec<Piece> {
         classes.split_ascii_whitespace().filter(|class| is_lasting(class)).take(CLASSES).map(|class| ('.', class));
     let named = Some(('#', &*id)).filter(|(_, id)| is_lasting(id)).into_iter().chain(lasting).map(|(sign, name)| {
         let lower = name.to_ascii_lowercase();
-        let cost = if CONTENT_WORDS.iter().any(|word| lower.contains(word)) { 0 } else { 3 };
+        // The page's main part lasts too, but other lists may come to stand in it.
+        let cost = if CONTENT_WORDS.iter().any(|word| lower.contains(word)) {
+            0
+        } else if lower.contains("main") || lower.contains("content") {
+            1
+        } else {
+            3
+        };
         Piece {
             css: format!("{tag}{sign}{name}"),
             cost: cost + 2 * u32::from(name.contains(|c: char| c.is_ascii_digit())),
@@ -156,16 +182,17 @@ fn scopes(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], in
 fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anchor: Index) -> Vec<(Index, Piece)> {
     // Any link at all within the scope is too easily a new banner's.
     let mut tails: Vec<_> = names[anchor].iter().map(|name| (anchor, name.clone())).collect();
-    tails[0].1.cost = 8;
-    let mut paths = vec![Piece { css: "a".into(), cost: 0 }];
+    tails[0].1.cost = if page[anchor].is(&["a"]) { 8 } else { 2 };
+    let tag = &names[anchor][0].css;
+    let mut paths = vec![Piece { css: tag.clone(), cost: 0 }];
     if places[anchor].0 == 1 {
-        paths.push(Piece { css: "a:first-of-type".into(), cost: 6 });
+        paths.push(Piece { css: format!("{tag}:first-of-type"), cost: 6 });
     }
     if (2..=4).contains(&places[anchor].0) {
-        paths.push(Piece { css: format!("a:nth-of-type({})", places[anchor].0), cost: 9 });
+        paths.push(Piece { css: format!("{tag}:nth-of-type({})", places[anchor].0), cost: 9 });
     }
     if places[anchor].1 {
-        paths.push(Piece { css: "a:last-of-type".into(), cost: 7 });
+        paths.push(Piece { css: format!("{tag}:last-of-type"), cost: 7 });
     }
     for (height, outer) in page.upwards(anchor).skip(1).take(TAIL_LENGTH).enumerate() {
         let over = |name: &Piece, path: &Piece| Piece {
@@ -185,7 +212,7 @@ fn tails(page: &Outline<'_>, names: &[Vec<Piece>], places: &[(usize, bool)], anc
     for outer in
         page.upwards(anchor).skip(1).filter(|it| page[*it].is_heading() || page[*it].is(&["li", "dd", "dt", "tr"]))
     {
-        let around = |name: &Piece| (outer, Piece { css: format!("{} a", name.css), cost: name.cost + 1 });
+        let around = |name: &Piece| (outer, Piece { css: format!("{} {tag}", name.css), cost: name.cost + 1 });
         tails.extend(names[outer].iter().map(around));
         if page[outer].is(&["h1", "h2", "h3", "h4"]) {
             tails.push(around(&Piece { css: ":is(h1, h2, h3, h4)".into(), cost: 4 }));

@@ -112,6 +112,11 @@ pub(super) fn failure() -> Failure {
     Failure { root: Some("html".into()), ..Failure::new(Reason::Challenge, message) }
 }
 
+/// Fails if this is a wall.
+pub fn refuse_challenge(bytes: &[u8]) -> Result<(), Failure> {
+    if is_challenge(bytes) { Err(failure()) } else { Ok(()) }
+}
+
 /// Puts a failure to read `bytes` down to a wall, if that is what they are.
 pub fn explain(cause: Failure, bytes: &[u8]) -> Failure {
     let unexplained = matches!(cause.reason, Reason::NotAFeed | Reason::Unreadable | Reason::SelectorMissed);

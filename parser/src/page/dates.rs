@@ -38,6 +38,13 @@ pub(super) struct Date {
     pub standing: Standing,
 }
 
+impl Date {
+    /// Whether both are in one place, as a `time` element's attribute and its text are.
+    pub(super) fn overlaps(&self, other: &Date) -> bool {
+        self.text.start <= other.text.end && other.text.start <= self.text.end
+    }
+}
+
 pub(super) struct Dates(Vec<Date>);
 
 impl Dates {
@@ -48,8 +55,10 @@ impl Dates {
                 Some(Date { text: page[index].text.clone(), time, standing: Standing::Declared })
             })
             .collect();
-        dates.extend(date::find(&page.text).into_iter().map(|text| Date {
-            time: date::parse(&page.text[text.clone()].replace(EDGE, " "), zone),
+        let found = date::find(&page.text);
+        let order = date::Order::shown_by(found.iter().map(|text| &page.text[text.clone()]));
+        dates.extend(found.into_iter().map(|text| Date {
+            time: date::parse_in_order(&page.text[text.clone()].replace(EDGE, " "), zone, order),
             standing: standing(&page.text, &text),
             text,
         }));

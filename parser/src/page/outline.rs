@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use dom_query::{Document, Matcher, NodeId, NodeRef};
+use encoding_rs::Encoding;
+use shinchaku_shared::ids::Digest;
 use url::Url;
 
-use crate::link;
+use super::addresses::Resolver;
 
 /// Stands in the text at the edges of inline elements, so that a date does not run into the number after it.
 pub(super) const EDGE: char = '\u{1}';
 /// Stands in the text at the edges of other elements.
-const BREAK: &str = " \u{1}";
+pub(super) const BREAK: &str = " \u{1}";
 
 const INVISIBLE: &[&str] = &["head", "script", "style", "template", "svg", "select", "textarea", "iframe", "rt", "rp"];
 #[rustfmt::skip]
@@ -55,7 +57,8 @@ impl Element<'_> {
 }
 
 pub(super) struct Outline<'a> {
-    document: &'a Document,
+    pub document: &'a Document,
+    pub resolver: Resolver,
     pub url: &'a Url,
     pub elements: Vec<Element<'a>>,
     pub text: String,
@@ -63,14 +66,15 @@ pub(super) struct Outline<'a> {
 }
 
 impl<'a> Outline<'a> {
-    pub(super) fn new(document: &'a Document, url: &'a Url) -> Self {
-        let base = base(document, url);
-        let mut outline = Outline { document, url, elements: Vec::new(), text: String::new(), places: HashMap::new() };
+    pub(super) fn new(document: &'a Document, url: &'a Url, encoding: &'static Encoding) -> Self {
+        let resolver = Resolver::new(document, url, encoding);
+        let mut outline =
+            Outline { document, resolver, url, elements: Vec::new(), text: String::new(), places: HashMap::new() };
         let (mut next, mut open) = (document.root().first_child(), None);
         loop {
             match (next, open) {
                 (Some(node), _) => match node.node_name().filter(|name| !INVISIBLE.contains(&&**name)) {
-                    Some(name) => (open, next) = (Some(outline.open(node, &name, open, &base)), node.first_child()),
+                    Some(name) => (open, next) = (Some(outline.open(node, &name, open)), node.first_child()),
                     None => {
                         if node.is_text() {
                             outline.write(&node.text());
@@ -87,10 +91,9 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn open(&mut self, node: NodeRef<'a>, name: &str, parent: Option<Index>, base: &Url) -> Index {
+    fn open(&mut self, node: NodeRef<'a>, name: &str, parent: Option<Index>) -> Index {
         self.write_edge(name);
         let index = self.elements.len();
-        let href = node.attr("href").filter(|href| name == "a" && !matches!(href.trim(), "#" | "#!"));
         self.places.insert(node.id, index);
         self.elements.push(Element {
             node,
@@ -99,13 +102,21 @@ impl<'a> Outline<'a> {
             parent,
             end: index + 1,
             text: self.text.len()..self.text.len(),
-            link: href.and_then(|href| link::web(&href, Some(base))),
+            link: self.resolver.target(&node, name),
         });
         index
     }
 
     fn close(&mut self, index: Index) {
         (self.elements[index].end, self.elements[index].text.end) = (self.elements.len(), self.text.len());
+        let element = &self.elements[index];
+        // Where a clickable row holds a link of its own for its headline, that is the one to read.
+        let is_headline = |inner: &Element<'_>| {
+            inner.link.is_some() && (inner.link == element.link || inner.text.len() * 3 > element.text.len())
+        };
+        if element.link.is_some() && !element.is(&["a"]) && self.elements[index + 1..].iter().any(is_headline) {
+            self.elements[index].link = None;
+        }
         self.write_edge(&self.elements[index].name.clone());
     }
 
@@ -148,6 +159,32 @@ impl<'a> Outline<'a> {
         index..self.elements[index].end
     }
 
+    /// The innermost element that holds this part of the text.
+    pub(super) fn element_at(&self, text: &Range<usize>) -> Option<Index> {
+        let last_begun = self.elements.partition_point(|element| element.text.start <= text.start).checked_sub(1)?;
+        self.upwards(last_begun).find(|outer| self.elements[*outer].text.end >= text.end)
+    }
+
+    /// A digest of the tags from the root down to the element.
+    pub(super) fn path(&self, index: Index) -> Digest {
+        Digest::of_parts(self.upwards(index).map(|outer| &self.elements[outer].name))
+    }
+
+    pub(super) fn title(&self) -> String {
+        self.document.select_single("title").text().to_string()
+    }
+
+    /// What a link says: its text, or else the description of its picture.
+    pub(super) fn label(&self, index: Index) -> String {
+        let text = self.text_of(index).replace(EDGE, "");
+        let described =
+            |inner: Index| ["alt", "aria-label", "title"].iter().find_map(|name| self[inner].attribute(name));
+        match text.trim() {
+            "" => self.subtree(index).find_map(described).unwrap_or_default(),
+            text => text.to_owned(),
+        }
+    }
+
     pub(super) fn text_of(&self, index: Index) -> &str {
         &self.text[self.elements[index].text.clone()]
     }
@@ -158,12 +195,6 @@ impl<'a> std::ops::Index<Index> for Outline<'a> {
     fn index(&self, index: Index) -> &Element<'a> {
         &self.elements[index]
     }
-}
-
-/// What the links of the page at `url` are relative to.
-pub(super) fn base(document: &Document, url: &Url) -> Url {
-    let href = document.select_single("base[href]").attr("href");
-    href.and_then(|href| link::web(&href, Some(url))).unwrap_or_else(|| url.clone())
 }
 
 /// Splits `p-newsList__item` into `p`, `news`, `list` and `item`. The names that a blog engine makes of a post's

@@ -1,8 +1,9 @@
 //! What a link, or a part of a page, is for.
 
-use url::Position;
+use url::{Position, Url};
 
 use super::outline::{Element, Index, Outline};
+use crate::news_words::names_news;
 
 #[rustfmt::skip]
 const NAVIGATION_WORDS: &[&str] = &[
@@ -75,4 +76,30 @@ pub(super) fn is_index_link(page: &Outline<'_>, anchor: Index) -> bool {
 /// Whether a link leads to the page that it is on.
 pub(super) fn is_to_itself(page: &Outline<'_>, anchor: Index) -> bool {
     page[anchor].link.as_ref().is_some_and(|link| link[..Position::AfterQuery] == page.url[..Position::AfterQuery])
+}
+
+/// Whether microformats mark a link as its post's own address.
+pub(super) fn is_permalink(page: &Outline<'_>, anchor: Index) -> bool {
+    let owner = || {
+        page.upwards(anchor)
+            .find(|outer| ["h-entry", "h-card", "h-cite"].iter().any(|it| page[*outer].node.has_class(it)))
+    };
+    page[anchor].node.has_class("u-url") && owner().is_none_or(|owner| page[owner].node.has_class("h-entry"))
+}
+
+/// Whether an address is a site's front page, or that of one of its languages.
+pub(super) fn is_front_page(url: &Url) -> bool {
+    let is_plain = |segment: &str| {
+        let name = segment.split('.').next().unwrap_or_default().to_ascii_lowercase();
+        let is_language = name.split(['-', '_']).all(|code| code.len() == 2 && code.chars().all(char::is_alphabetic));
+        ["", "index", "default", "home", "top"].contains(&name.as_str())
+            || (is_language && !["ir", "pr"].contains(&name.as_str()))
+    };
+    url.query().is_none() && url.path().split('/').all(is_plain)
+}
+
+/// Whether an address ends in a word for news, as `/company/press/` does and an article below it does not.
+pub fn is_news_section(url: &Url) -> bool {
+    let last = url.path().rsplit('/').find(|segment| !segment.is_empty() && !segment.starts_with("index."));
+    last.is_some_and(|name| name.matches('-').count() <= 1 && !name.contains(char::is_numeric) && names_news(name))
 }

@@ -6,18 +6,19 @@ use jiff::tz::TimeZone;
 use shinchaku_shared::time::Time;
 use url::Url;
 
-use super::dates::{Date, Dates};
+use super::dates::{Date, Dates, Standing};
 use super::outline::{EDGE, Index, Outline};
-use super::{roles, title};
+use super::row_bounds::{around, is_table_header, partner};
+use super::{roles, title, unlinked};
 use crate::date;
 
-/// How far above its headline a row may begin.
-const ROW_DEPTH: usize = 7;
-
 pub(super) struct Row {
+    pub element: Index,
     pub link: Option<Url>,
     pub title: String,
     pub published: Option<Time>,
+    /// Whether it shows a date of its own, though perhaps one that cannot be read, such as "3 days ago".
+    pub is_dated: bool,
 }
 
 /// The elements that `--select-link`, `--select-title` and `--select-date` match, where they were given.
@@ -36,18 +37,28 @@ pub(super) struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub(super) fn read(&self, items: &[Index]) -> Vec<Row> {
+    /// Reads the elements that a selector has matched, and the rows without a link that stand among them.
+    pub(super) fn read(&self, matched: &[Index]) -> Vec<Row> {
         let page = self.page;
+        let mut items = unlinked::among(page, self.dates, matched);
+        items.extend(matched.iter().filter(|item| !is_table_header(page, **item)));
+        items.sort_unstable();
+        let items = &items[..];
         let rows = around(page, items);
         let anchors = self.anchors(items);
         let headlines: Vec<Index> = anchors.iter().zip(items).map(|(anchor, item)| anchor.unwrap_or(*item)).collect();
         let dates = self.dates.of_rows(page, &headlines, &rows);
         let row = |at: usize| Row {
+            element: rows[at],
+            is_dated: dates[at].is_some_and(|date| date.standing < Standing::Mentioned),
             link: anchors[at].and_then(|anchor| page[anchor].link.clone()),
             title: match &self.parts.title {
                 Some(titles) => (self.part(titles, items[at], rows[at]))
                     .map(|title| title::visible(page, page[title].text.clone(), &mut []))
                     .unwrap_or_default(),
+                None if anchors[at].is_none_or(|anchor| !page[anchor].is(&["a", "button", "span"])) => {
+                    title::of_row(page, self.dates, headlines[at], dates[at])
+                }
                 None => self.title(rows[at], headlines[at], dates[at]),
             },
             published: match &self.parts.date {
@@ -72,10 +83,18 @@ impl Reader<'_> {
         let first = |item: &Index| {
             let to_article =
                 |anchor: &Index| !roles::is_index_link(page, *anchor) && !roles::is_to_itself(page, *anchor);
-            links(*item).find(to_article).or_else(|| links(*item).next()).or_else(|| page.upwards(*item).find(is_link))
+            // A row that says more than its category's link does is a notice without a link of its own.
+            let is_most_of_row =
+                |anchor: &Index| page[*anchor].text.len() * 3 > page[*item].text.len() || page[*anchor].text.is_empty();
+            (links(*item).find(|anchor| roles::is_permalink(page, *anchor)))
+                .or_else(|| links(*item).find(to_article))
+                .or_else(|| links(*item).find(|anchor| is_most_of_row(anchor) || roles::is_to_itself(page, *anchor)))
+                .or_else(|| page.upwards(*item).find(is_link))
         };
         let longest = |item: &Index| {
-            links(*item).min_by_key(|anchor| std::cmp::Reverse(page[*anchor].text.len())).or_else(|| first(item))
+            first(item).map(|first| {
+                links(*item).min_by_key(|anchor| std::cmp::Reverse(page[*anchor].text.len())).unwrap_or(first)
+            })
         };
         let distinct = |anchors: &[Option<Index>]| {
             anchors.iter().flatten().map(|it| &page[*it].link).collect::<HashSet<_>>().len()
@@ -98,11 +117,15 @@ impl Reader<'_> {
         let page = self.page;
         let same_link =
             page.subtree(row).filter(|other| page[*other].link.is_some() && page[*other].link == page[anchor].link);
+        // A link around its whole row holds the date and the category too.
+        let is_whole_row = date.is_some_and(|date| page[anchor].text.contains(&date.text.start));
+        let of_whole_row = is_whole_row.then(|| title::of_row(page, self.dates, anchor, date));
         let with_text =
             [anchor].into_iter().chain(same_link).filter(|it| page.text_of(*it).contains(char::is_alphanumeric));
         let own = title::of(page, self.dates, anchor, date);
         let rest_of_row = || title::visible(page, page[row].text.clone(), &mut self.beside_headline(row, anchor));
-        (with_text.chain(title::heading(page, row)).map(|source| title::of(page, self.dates, source, date)))
+        (of_whole_row.into_iter())
+            .chain(with_text.chain(title::heading(page, row)).map(|source| title::of(page, self.dates, source, date)))
             .chain([own.clone()])
             .chain(std::iter::once_with(rest_of_row))
             .find(|text| !title::is_pointer(text))
@@ -120,30 +143,5 @@ impl Reader<'_> {
     fn date(&self, element: Index) -> Option<Time> {
         let found = self.dates.best(self.page[element].text.clone(), &(0..0)).and_then(|date| date.time);
         found.or_else(|| date::parse(&self.page.text_of(element).replace(EDGE, " "), self.zone))
-    }
-}
-
-/// For each of `items`, which are in document order, the largest element that holds it and none of the others.
-pub(super) fn around(page: &Outline<'_>, items: &[Index]) -> Vec<Index> {
-    let row = |(at, item): (usize, &Index)| {
-        let neighbours = [at.checked_sub(1).map(|at| items[at]), items.get(at + 1).copied()];
-        let is_own = |outer: &Index| !neighbours.iter().flatten().any(|other| page.subtree(*outer).contains(other));
-        let own = || page.upwards(*item).take(ROW_DEPTH).take_while(is_own);
-        // A list of one, or a month with one entry, would otherwise grow to all that is around it.
-        let is_row = |outer: &Index| page[*outer].is(&["li", "dd", "dt", "article"]);
-        let lone =
-            || (items.len() == 1).then(|| own().find(|it| page[*it].is(&["tr"])).or(own().take(3).last())).flatten();
-        own().find(is_row).or_else(lone).or_else(|| own().last()).unwrap_or(*item)
-    };
-    items.iter().enumerate().map(row).collect()
-}
-
-/// The `dd` after a `dt`, or the `dt` before a `dd`.
-fn partner(page: &Outline<'_>, index: Index) -> Option<Index> {
-    let is_sibling = |other: &Index| page.elements.get(*other).is_some_and(|other| other.parent == page[index].parent);
-    match page[index].name.as_str() {
-        "dt" => Some(page[index].end).filter(is_sibling).filter(|next| page[*next].is(&["dd"])),
-        "dd" => page.upwards(index - 1).find(is_sibling).filter(|previous| page[*previous].is(&["dt"])),
-        _ => None,
     }
 }

@@ -45,12 +45,35 @@ pub(super) fn of(page: &Outline<'_>, dates: &Dates, index: Index, row_date: Opti
     page.subtree(index).find_map(described).map(|text| collapse(&text)).unwrap_or_default()
 }
 
+/// The headline of a row that has no link around its headline alone: the part of it that says most.
+pub(super) fn of_row(page: &Outline<'_>, dates: &Dates, row: Index, row_date: Option<&Date>) -> String {
+    let whole = of(page, dates, row, row_date);
+    let mut holder = row;
+    while page
+        .subtree(holder)
+        .nth(1)
+        .is_some_and(|only| page[only].end == page[holder].end && page[only].is(&["div", "td"]))
+    {
+        holder += 1;
+    }
+    let parts = page
+        .subtree(holder)
+        .filter(|inner| page[*inner].parent == Some(holder) && page[*inner].is(&["td", "dd", "div", "p", "span"]));
+    let longest = parts.map(|part| of(page, dates, part, row_date)).max_by_key(|text| width(text));
+    let says_most = |text: &String| {
+        heading(page, row).is_none() && whole.contains(text.as_str()) && width(text) * 2 > width(&whole)
+    };
+    longest.filter(says_most).unwrap_or(whole)
+}
+
 /// The heading within an element, if it has one with text.
 pub(super) fn heading(page: &Outline<'_>, index: Index) -> Option<Index> {
     let with_text = || page.subtree(index).skip(1).filter(|inner| page.text_of(*inner).contains(char::is_alphanumeric));
-    with_text()
-        .find(|inner| page[*inner].is_heading())
-        .or_else(|| with_text().find(|inner| page[*inner].is_called(TITLE_WORDS)))
+    with_text().find(|inner| page[*inner].is_heading()).or_else(|| {
+        let called = || with_text().filter(|inner| page[*inner].is_called(TITLE_WORDS));
+        // Some sites call a row's category its subject.
+        called().find(|inner| !page[*inner].is_called(&["subject"])).or_else(|| called().next())
+    })
 }
 
 /// Whether the text only points at an article, as "Read more" does.
@@ -61,7 +84,9 @@ pub(super) fn is_pointer(title: &str) -> bool {
         Some(rest) => rest.chars().filter(|c| c.is_alphabetic()).count() <= 2 && !rest.starts_with(char::is_alphabetic),
         None => false,
     };
-    text.is_empty() || POINTERS.iter().any(says)
+    let unit = text.trim_start_matches(|c: char| !c.is_alphabetic());
+    let is_size = unit.len() < text.len() && ["kb", "mb", "kib", "mib", "ｋｂ", "ｍｂ"].contains(&unit);
+    text.is_empty() || is_size || POINTERS.iter().any(says)
 }
 
 /// A length that means the same in every script: an ideograph says as much as two or three letters.

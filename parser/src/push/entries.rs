@@ -13,12 +13,13 @@ use url::Url;
 use super::unreadable;
 use crate::item::{Draft, Items};
 use crate::warnings::{Warnings, quote};
-use crate::{Input, date, link};
+use crate::{Input, date, feed, link};
 
 /// The depth at which serde_json gives up.
 const JSON_NESTING: usize = 128;
 /// Fields that are ours to set. They are passed over, so that what `entries --json` prints can be pushed.
-const OURS: [&str; 6] = ["cursor", "source", "first_seen", "revision", "initial", "matched"];
+const OURS: &[&str] =
+    &["cursor", "source", "source_name", "first_seen", "revision", "initial", "matched", "story", "article"];
 /// From 2^53 on, a number with a point may have lost digits.
 const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
 /// A terminal's colour code, as in the output of a build.
@@ -26,6 +27,7 @@ static COLOUR: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").
 
 /// `None` if the text is a JSON Feed.
 pub(super) fn read(input: Input<'_>, text: &str, mut warnings: Warnings) -> Result<Option<Reading>, Failure> {
+    input.check_json(text)?;
     let zone = input.zone()?;
     let mut items = Items::new(input);
     for value in serde_json::Deserializer::from_str(text).into_iter::<Value>() {
@@ -68,7 +70,7 @@ fn not_json(error: &serde_json::Error) -> Failure {
 
 fn draft(entry: Value, base: Option<&Url>, zone: &TimeZone, warnings: &mut Warnings) -> Result<Draft, String> {
     let Value::Object(fields) = entry else { return Err(wrong("an object", &entry)) };
-    let mut draft = Draft::default();
+    let mut draft = Draft { link_is_base: true, ..Draft::default() };
     for (name, value) in fields.into_iter().filter(|(_, value)| !value.is_null()) {
         let read = match name.as_str() {
             "id" => scalar(value).map(|id| draft.id = id),
@@ -81,6 +83,8 @@ fn draft(entry: Value, base: Option<&Url>, zone: &TimeZone, warnings: &mut Warni
             "enclosures" => list(value, |value| enclosure(value, base)).map(|files| draft.enclosures = files),
             "published" => time(value, zone).map(|time| draft.published = time),
             "updated" => time(value, zone).map(|time| draft.updated = time),
+            "image" => address(value, base).map(|image| draft.image = image),
+            "duration_seconds" => duration(value).map(|seconds| draft.duration_seconds = seconds),
             known if OURS.contains(&known) => Ok(()),
             unknown => {
                 warnings.add_example("fields that an entry does not have were passed over", unknown);
@@ -92,7 +96,6 @@ fn draft(entry: Value, base: Option<&Url>, zone: &TimeZone, warnings: &mut Warni
     if [&draft.id, &draft.link, &draft.title, &draft.summary, &draft.content].iter().all(|field| field.is_none()) {
         return Err("it has none of the fields \"id\", \"link\", \"title\", \"summary\" and \"content\"".into());
     }
-    draft.base = draft.link.as_deref().and_then(|link| link::web(link, None));
     Ok(draft)
 }
 
@@ -131,6 +134,13 @@ fn time(value: Value, zone: &TimeZone) -> Result<Option<Time>, String> {
             .ok_or_else(|| format!("{} is not a date; write it as 2026-08-04T09:30:00Z", quote(&text)))
     };
     scalar(value)?.map(read).transpose()
+}
+
+fn duration(value: Value) -> Result<Option<u64>, String> {
+    let written = if value.is_number() { Some(value.to_string()) } else { text(value)? };
+    let read =
+        |text: String| feed::seconds(&text).ok_or_else(|| format!("{} is not a number of seconds", quote(&text)));
+    written.filter(|text| text != "0").map(read).transpose()
 }
 
 /// One value counts as a list of it.

@@ -10,6 +10,7 @@ fn push(bytes: impl AsRef<[u8]>) -> Result<Reading, Failure> {
         seen: &[],
         max_nesting: 512,
         max_items: 100_000,
+        max_expansion: 128 << 20,
     })
 }
 
@@ -139,4 +140,16 @@ fn mail_is_the_same_with_any_line_ending() {
                 .remove(0);
         assert_eq!((item.authors, item.content.as_deref()), (vec!["Desk".to_owned()], Some("<p>b</p>")));
     }
+}
+
+#[test]
+fn mail_keeps_its_senders_address_and_its_lists_headers() {
+    let headers = |lines: &str| *push(format!("{lines}\nSubject: a\n\nb\n")).unwrap().items.remove(0).mail.unwrap();
+    let list = headers(
+        "From: Desk <desk@example.com>\nList-ID: \"News <daily>\" <news.example.com>\n\
+         List-Unsubscribe: <javascript:x>, <mailto:off@example.com>,\n <https://example.com/off?\n key=1>",
+    );
+    assert_eq!([list.from.unwrap(), list.list_id.unwrap()], ["desk@example.com", "news.example.com"]);
+    assert_eq!(list.list_unsubscribe, ["mailto:off@example.com", "https://example.com/off?key=1"]);
+    assert_eq!(headers("Return-Path: <bounces@example.com>").from.unwrap(), "bounces@example.com");
 }

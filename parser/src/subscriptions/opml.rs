@@ -1,10 +1,8 @@
 //! OPML 1 and 2.
 
-use std::collections::HashSet;
-
 use shinchaku_shared::outcome::Failure;
 
-use super::List;
+use super::{List, MAX_TAGS, shortened};
 use crate::item::line;
 use crate::xml::{Element, Reader, Tag};
 
@@ -28,18 +26,14 @@ pub(super) fn read<'a>(reader: &mut Reader<'a>, root: &Element<'a>, list: &mut L
                 None if tag.self_closed && is_feed => {
                     list.reject(&name.unwrap_or_default(), "the outline has no xmlUrl")
                 }
-                _ => folders.extend(name.map(|name| (outline, name))),
+                _ => folders.extend(name.map(|name| (outline, shortened(&name)))),
             }
             continue;
         };
         let Some(subscription) = list.add(&address) else { continue };
         subscription.name = subscription.name.take().or(name);
         subscription.options = subscription.options.take().or(reader.attribute(&tag, "shinchaku:options"));
-        subscription.tags.extend(folders.iter().map(|(_, name)| name.clone()).chain(categories(reader, &tag)));
-    }
-    for subscription in &mut list.found.accepted {
-        let mut known = HashSet::new();
-        subscription.tags.retain(|tag| known.insert(tag.clone()));
+        subscription.add_tags(folders.iter().map(|(_, name)| name.clone()).chain(categories(reader, &tag)));
     }
     if reader.finish(false).is_err() {
         list.reject("the end of the file", "the file is cut off, so subscriptions may be missing from it");
@@ -54,5 +48,5 @@ fn categories<'a>(reader: &mut Reader<'a>, tag: &Tag<'a>) -> Vec<String> {
         Some(path) => path.split('/').filter_map(line).collect(),
         None => Vec::from_iter(line(member)),
     };
-    written.split(',').flat_map(parts).collect()
+    written.split(',').flat_map(parts).take(MAX_TAGS).collect()
 }

@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::token::local;
-use super::{Reader, Token, Tokens};
+use shinchaku_shared::outcome::{Failure, Reason};
+
+use super::{Element, Reader, Token, Tokens, UNCLOSED};
+use crate::budget::ESCAPED;
 use crate::html;
+use crate::xml_tokens::local;
 
 const UNESCAPED: &str = "markup that was not escaped was read as part of the text";
 
@@ -16,6 +19,66 @@ pub(crate) struct Content<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// All that is within `element`, which must be the last one handed out.
+    pub(crate) fn content(&mut self, element: &Element<'a>) -> Result<Content<'a>, Failure> {
+        let content = self.read_to_end(element)?;
+        self.budget.spend(content.source.len().saturating_mul(ESCAPED))?;
+        Ok(content)
+    }
+
+    fn read_to_end(&mut self, element: &Element<'a>) -> Result<Content<'a>, Failure> {
+        self.close(element.depth);
+        let start = self.tokens.at;
+        if element.tag.self_closed {
+            return Ok(Content::default());
+        }
+        let mut inner: Vec<&str> = Vec::new();
+        let (mut has_tags, mut first_foreign_tag) = (false, None);
+        let end = loop {
+            let at = self.tokens.at;
+            match self.tokens.next() {
+                Some(Token::Start(tag)) => {
+                    has_tags = true;
+                    if first_foreign_tag.is_none() && !html::is_element(tag.name) {
+                        first_foreign_tag = Some(at);
+                    }
+                    if !tag.self_closed && !html::is_never_nested(tag.name) {
+                        inner.push(tag.name);
+                        self.check_depth(element.depth + inner.len())?;
+                    }
+                }
+                Some(Token::End(name)) => {
+                    let closes_element = element.tag.name.eq_ignore_ascii_case(name);
+                    match inner.iter().rposition(|open| open.eq_ignore_ascii_case(name)) {
+                        Some(depth) => inner.truncate(depth),
+                        None if closes_element => {
+                            let source = &self.tokens.since(start)[..at - start];
+                            return Ok(Content { source, has_tags });
+                        }
+                        None if self.find_open(name).is_some() => break at,
+                        None => {}
+                    }
+                }
+                Some(Token::Cut(_)) | None => break at,
+                Some(_) => {}
+            }
+        };
+        // It was never closed, so the tags in it that are not HTML are its siblings.
+        self.warnings.add(UNCLOSED);
+        let again = first_foreign_tag.map_or(0, |at| end - at);
+        self.tokens.patience = self.tokens.patience.checked_sub(again).ok_or_else(|| {
+            Failure::new(Reason::Unreadable, "the document has too many elements that are never closed")
+        })?;
+        self.tokens.at = end - again;
+        Ok(Content { source: self.tokens.since(start), has_tags })
+    }
+
+    /// The text within `element`, trimmed. This consumes it.
+    pub(crate) fn text(&mut self, element: &Element<'a>) -> Result<String, Failure> {
+        let content = self.content(element)?;
+        Ok(self.text_of(content).trim().to_owned())
+    }
+
     /// The character data, decoded. Tags are left out.
     pub(crate) fn text_of(&mut self, content: Content<'a>) -> Cow<'a, str> {
         self.join(content, false)

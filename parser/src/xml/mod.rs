@@ -3,21 +3,22 @@
 mod content;
 mod namespace;
 mod references;
-mod token;
 
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use shinchaku_shared::outcome::{Failure, Reason};
+use shinchaku_shared::outcome::Failure;
 use url::Url;
 
 pub(crate) use content::Content;
 pub(crate) use namespace::Namespace;
 use references::{CONTROL_CHARACTERS, References};
-pub(crate) use token::{Tag, Token, Tokens};
 
+use crate::budget::{Budget, VALUE_BYTES};
 use crate::warnings::Warnings;
-use crate::{entity, html, link, refusal};
+use crate::xml_tokens::local;
+pub(crate) use crate::xml_tokens::{Tag, Token, Tokens};
+use crate::{entity, link, refusal};
 
 /// More prefixes than this at once are taken in their usual meaning, so that looking one up stays quick.
 const MAX_PREFIXES: usize = 128;
@@ -68,6 +69,9 @@ pub(crate) struct Reader<'a> {
     /// The markup in which the document ended, if it did so with elements open.
     cut: Option<&'a str>,
     pub warnings: Warnings,
+    /// Pays for the most that each element and its content can become. Whoever gathers a record renews it before the
+    /// next one, so that it bounds one record. It has no limit unless it is set.
+    pub budget: Budget,
 }
 
 impl<'a> Reader<'a> {
@@ -81,6 +85,7 @@ impl<'a> Reader<'a> {
             max_nesting,
             cut: None,
             warnings,
+            budget: Budget::new(usize::MAX),
         }
     }
 
@@ -149,65 +154,16 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    /// All that is within `element`, which must be the last one handed out.
-    pub(crate) fn content(&mut self, element: &Element<'a>) -> Result<Content<'a>, Failure> {
-        self.close(element.depth);
-        let start = self.tokens.at;
-        if element.tag.self_closed {
-            return Ok(Content::default());
-        }
-        let mut inner: Vec<&str> = Vec::new();
-        let (mut has_tags, mut first_foreign_tag) = (false, None);
-        let end = loop {
-            let at = self.tokens.at;
-            match self.tokens.next() {
-                Some(Token::Start(tag)) => {
-                    has_tags = true;
-                    if first_foreign_tag.is_none() && !html::is_element(tag.name) {
-                        first_foreign_tag = Some(at);
-                    }
-                    if !tag.self_closed && !html::is_never_nested(tag.name) {
-                        inner.push(tag.name);
-                        self.check_depth(element.depth + inner.len())?;
-                    }
-                }
-                Some(Token::End(name)) => {
-                    let closes_element = element.tag.name.eq_ignore_ascii_case(name);
-                    match inner.iter().rposition(|open| open.eq_ignore_ascii_case(name)) {
-                        Some(depth) => inner.truncate(depth),
-                        None if closes_element => {
-                            let source = &self.tokens.since(start)[..at - start];
-                            return Ok(Content { source, has_tags });
-                        }
-                        None if self.find_open(name).is_some() => break at,
-                        None => {}
-                    }
-                }
-                Some(Token::Cut(_)) | None => break at,
-                Some(_) => {}
-            }
-        };
-        // It was never closed, so the tags in it that are not HTML are its siblings.
-        self.warnings.add(UNCLOSED);
-        let again = first_foreign_tag.map_or(0, |at| end - at);
-        self.tokens.patience = self.tokens.patience.checked_sub(again).ok_or_else(|| {
-            Failure::new(Reason::Unreadable, "the document has too many elements that are never closed")
-        })?;
-        self.tokens.at = end - again;
-        Ok(Content { source: self.tokens.since(start), has_tags })
-    }
-
-    /// The text within `element`, trimmed. This consumes it.
-    pub(crate) fn text(&mut self, element: &Element<'a>) -> Result<String, Failure> {
-        let content = self.content(element)?;
-        Ok(self.text_of(content).trim().to_owned())
-    }
-
     /// The value of an attribute that is not blank. Without a prefix in `name`, any prefix will do.
     pub(crate) fn attribute(&mut self, tag: &Tag<'a>, name: &str) -> Option<String> {
-        let is_it = |found: &str| found.eq_ignore_ascii_case(name) || token::local(found).eq_ignore_ascii_case(name);
+        let is_it = |found: &str| found.eq_ignore_ascii_case(name) || local(found).eq_ignore_ascii_case(name);
         let (_, value) = tag.attributes().find(|(found, _)| is_it(found))?;
         Some(self.decode(value).trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    /// Whether an `xml:base` gave this base, and it is not just the document's own address.
+    pub(crate) fn is_declared(&self, base: &Rc<Url>) -> bool {
+        self.url.as_ref().is_none_or(|url| !Rc::ptr_eq(url, base))
     }
 
     pub(crate) fn is_open(&self, element: &Element<'a>) -> bool {
@@ -290,6 +246,9 @@ impl<'a> Reader<'a> {
                 Namespace::usual(prefix)
             }
         };
+        // Any element may hold a link, which takes in the base and has three bytes for each one that is escaped.
+        let link_bytes = base.as_ref().map_or(0, |base| base.as_str().len()) + 3 * tag.attributes_source().len();
+        self.budget.spend(2 * VALUE_BYTES + link_bytes)?;
         let element = Element { tag, namespace, base, depth, start };
         self.open.push(element.clone());
         Ok(element)

@@ -107,6 +107,7 @@ fn a_flood_of_items_is_refused_in_every_format_with_the_name_of_the_limit() {
             seen: &[],
             max_nesting: 512,
             max_items: 4,
+            max_expansion: 1 << 20,
         })
     };
     for (kind, parts, most) in [

@@ -3,6 +3,7 @@
 mod broken_feeds;
 mod dialects;
 mod limits;
+mod media;
 mod properties;
 mod sitemaps;
 mod subscriptions;
@@ -24,6 +25,7 @@ fn read_with(read_as: &ReadAs, bytes: &[u8], seen: &[Digest]) -> Result<Reading,
         seen,
         max_nesting: 512,
         max_items: 100_000,
+        max_expansion: 128 << 20,
     })
 }
 

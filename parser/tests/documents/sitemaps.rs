@@ -67,16 +67,28 @@ fn only_a_whole_and_empty_sitemap_reads_empty() {
 }
 
 #[test]
-fn other_origins_and_disallowed_paths_are_skipped() {
+fn other_hosts_and_disallowed_paths_are_skipped() {
     let sitemap = Url::parse("https://example.com/maps/1.xml").unwrap();
     let rules = Rules::parse(b"User-agent: *\nDisallow: /private/", "Shinchaku");
     for (link, expected) in [
         ("https://EXAMPLE.com:443/a", None),
         ("https://example.com/private/a", Some(Skip::Robots)),
-        ("http://example.com/a", Some(Skip::Host)),
+        ("http://example.com/a", None),
         ("https://example.com:8443/a", Some(Skip::Host)),
         ("https://www.example.com/private/a", Some(Skip::Host)),
     ] {
         assert_eq!(skip(&sitemap, link, Some(&rules)), expected, "{link}");
     }
+}
+
+#[test]
+fn a_urlset_of_xml_files_is_an_index_unless_it_lists_a_single_page() {
+    let counts = |paths: &[&str]| {
+        let urls: String =
+            paths.iter().map(|path| format!("<url><loc>https://example.com/{path}</loc></url>")).collect();
+        let reading = sitemap(&format!("<urlset>{urls}</urlset>")).unwrap();
+        (reading.children.len(), reading.items.len())
+    };
+    assert_eq!([counts(&["a.xml", "b.xml.gz"]), counts(&["sitemap-1.xml"])], [(2, 0), (1, 0)]);
+    assert_eq!([counts(&["law.xml"]), counts(&["a.xml", "b.html"])], [(0, 1), (0, 2)]);
 }

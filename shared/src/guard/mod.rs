@@ -6,15 +6,20 @@ mod trust;
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ipnet::IpNet;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use rustls::pki_types::CertificateDer;
 use tokio::sync::Semaphore;
 use url::{Host, Url};
 
-pub use self::explain::explain;
+pub use self::explain::{explain, incomplete_chain, is_unannounced_close};
 use self::ranges::Range;
 use crate::outcome::{Failure, Reason};
+
+/// How long a name is looked up here before it is left to a proxy.
+const LOOKUP_BEFORE_PROXY: Duration = Duration::from_secs(3);
 
 /// Which private addresses may be reached: the setting `ALLOW_PRIVATE`.
 #[derive(Clone, Debug, Default)]
@@ -54,6 +59,15 @@ impl Guard {
         literal(url).map_or(Ok(()), |address| self.admit(address))
     }
 
+    /// For a request through a proxy: refuses a name that has a forbidden address here. The proxy looks the name up
+    /// again and may get another answer, and a name that cannot be looked up here is left to it.
+    pub async fn check_name(&self, url: &Url) -> Result<(), Failure> {
+        let Some(name) = url.domain().filter(|_| !self.everything) else { return Ok(()) };
+        let found = tokio::time::timeout(LOOKUP_BEFORE_PROXY, look_up(name.to_owned())).await;
+        let mut addresses = found.into_iter().flatten().flatten();
+        addresses.try_for_each(|address| self.admit(address.ip())).map_err(|refusal| refused(name, refusal))
+    }
+
     /// A client that refuses forbidden addresses after DNS, follows no redirect and uses no proxy.
     /// It is cheap to build: all clients share one set of trusted certificates.
     pub fn client(&self) -> reqwest::ClientBuilder {
@@ -81,10 +95,25 @@ impl Guard {
         addresses.retain(|address| self.admit(address.ip()).is_ok());
         match refusal {
             _ if !addresses.is_empty() => Ok(addresses),
-            Some(refusal) => Err(Failure { message: format!("{name} is refused: {refusal}"), ..refusal }),
+            Some(refusal) => Err(refused(name, refusal)),
             None => Err(Failure::new(Reason::Dns, format!("the name {name} has no address"))),
         }
     }
+}
+
+fn refused(name: &str, refusal: Failure) -> Failure {
+    Failure { message: format!("{name} is refused: {refusal}"), ..refusal }
+}
+
+/// Makes a guarded client add `intermediates` to the chain that a server presents, before it verifies the chain.
+pub fn with_intermediates(
+    client: reqwest::ClientBuilder,
+    intermediates: &[CertificateDer<'static>],
+) -> reqwest::ClientBuilder {
+    if intermediates.is_empty() {
+        return client;
+    }
+    client.tls_backend_preconfigured(trust::config_with(intermediates.to_vec()))
 }
 
 struct Resolver(Guard);

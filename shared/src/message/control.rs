@@ -45,6 +45,15 @@ pub struct Heartbeat {
     pub trouble: Option<String>,
     /// Whether this is its last, because it was told to stop.
     pub leaving: bool,
+    /// The newest message version that the worker reads. `None` from a worker that reads version 1 only.
+    #[serde(with = "crate::codec::since_v2")]
+    pub message_version: Option<u8>,
+    /// The names and values of its settings that bear on politeness.
+    #[serde(with = "crate::codec::since_v2")]
+    pub politeness: Vec<(String, String)>,
+    /// Whether it is a fetcher that takes render jobs.
+    #[serde(with = "crate::codec::since_v2")]
+    pub has_browser: bool,
 }
 
 /// A message that failed by itself, on its way to the updater's table.

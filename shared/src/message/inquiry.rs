@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Access, Kind, ReadAs};
+use super::{Access, Doubt, Item, Kind, ReadAs};
 use crate::outcome::Failure;
 use crate::time::Time;
 
@@ -18,6 +18,16 @@ pub struct Inquiry {
     pub effort: Effort,
     /// The fetcher answers by this time, with what it has.
     pub deadline: Time,
+}
+
+/// An inquiry with [`Access::render`], which has a queue of its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RenderInquiry(pub Inquiry);
+
+impl From<RenderInquiry> for Inquiry {
+    fn from(inquiry: RenderInquiry) -> Inquiry {
+        inquiry.0
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +46,9 @@ pub struct Discovery {
     pub candidates: Vec<Candidate>,
     /// Every URL that was requested or refused, in order. The first is the URL itself.
     pub tried: Vec<Tried>,
+    /// The site's terms of use, if a page links to them.
+    #[serde(with = "crate::codec::since_v2")]
+    pub terms: Option<Url>,
 }
 
 crate::words! {
@@ -63,6 +76,17 @@ pub struct Candidate {
     pub select: Option<String>,
     /// Its first 50 items.
     pub preview: Vec<Preview>,
+    /// The page that it stands for.
+    #[serde(with = "crate::codec::since_v2")]
+    pub site: Option<Url>,
+    /// What speaks for it or against it, in a few words.
+    #[serde(with = "crate::codec::since_v2")]
+    pub reason: Option<String>,
+    #[serde(with = "crate::codec::since_v2")]
+    pub doubt: Option<Doubt>,
+    /// Whether only a browser sees its items.
+    #[serde(with = "crate::codec::since_v2")]
+    pub render: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,6 +94,12 @@ pub struct Preview {
     pub title: Option<String>,
     pub link: Option<String>,
     pub published: Option<Time>,
+}
+
+impl From<&Item> for Preview {
+    fn from(item: &Item) -> Self {
+        Preview { title: item.title.clone(), link: item.link.clone(), published: item.published.or(item.updated) }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::ids::{Digest, PollId, SourceId, Stamp, TargetId};
+use crate::proxy::Proxy;
 use crate::time::Time;
 
 crate::words! {
@@ -17,11 +18,26 @@ crate::words! {
         Sitemap = "sitemap",
         Page = "page",
         Push = "push",
+        Json = "json" since 2,
+    }
+}
+
+crate::words! {
+    /// What a job is for. Every kind is leased, parked and replayed in the same way.
+    #[derive(Default, utoipa::ToSchema)]
+    pub enum JobKind {
+        /// Reads a source's own URL, one of its child sitemaps, or an older page of its feed.
+        #[default]
+        Poll = "poll",
+        /// Compares a source with a page of its site.
+        Audit = "audit" since 2,
+        /// Fetches the page that an entry links to.
+        Article = "article" since 2,
     }
 }
 
 /// Names a job. It travels unchanged from the lease to the report.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
     pub poll: PollId,
     pub source: SourceId,
@@ -34,6 +50,8 @@ pub struct Ticket {
     pub options: Digest,
     /// When the lease runs out. A job that is met later than this is dropped.
     pub deadline: Time,
+    #[serde(with = "crate::codec::since_v2")]
+    pub kind: JobKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +69,16 @@ pub struct Job {
     pub control: Option<Control>,
 }
 
+/// A job with [`Access::render`], which has a queue of its own. On the wire it is a [`Job`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RenderJob(pub Job);
+
+impl From<RenderJob> for Job {
+    fn from(job: RenderJob) -> Job {
+        job.0
+    }
+}
+
 /// What a source's requests may do that others may not.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Access {
@@ -61,22 +89,33 @@ pub struct Access {
     pub allow_private: bool,
     /// The person's reason for not obeying robots.txt.
     pub ignore_robots: Option<String>,
+    /// The source's own proxy, which overrides the fetcher's setting.
+    #[serde(with = "crate::codec::since_v2")]
+    pub proxy: Option<Proxy>,
+    /// Whether its requests and their responses are written to the fetcher's archive.
+    #[serde(with = "crate::codec::since_v2")]
+    pub archive: bool,
+    /// Whether an HTML page is drawn by a browser before it is read.
+    #[serde(with = "crate::codec::since_v2")]
+    pub render: bool,
 }
 
 impl Access {
-    /// Whether the URL is on the source's host. Leave to go where others may not ends there.
+    /// Whether the URL is on the source's host. `allow_private` and `ignore_robots` apply to that host only, so that
+    /// a redirect or a link cannot carry them to another.
     pub fn is_own_host(&self, url: &Url) -> bool {
         crate::address::host(url) == crate::address::host(&self.home)
     }
 
     /// The reason for which robots.txt does not bind a request to this URL.
-    pub fn excuse(&self, url: &Url) -> Option<&str> {
+    pub fn robots_override(&self, url: &Url) -> Option<&str> {
         self.ignore_robots.as_deref().filter(|_| self.is_own_host(url))
     }
 
     /// No rights beyond those of any request.
     pub fn plain(home: Url) -> Self {
-        Access { home, headers: Vec::new(), allow_private: false, ignore_robots: None }
+        let (headers, allow_private, ignore_robots, proxy, archive, render) = Default::default();
+        Access { home, headers, allow_private, ignore_robots, proxy, archive, render }
     }
 }
 
@@ -90,13 +129,22 @@ impl std::fmt::Debug for Access {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ReadAs {
     pub kind: Kind,
-    /// A page's items. Without it, the list is found.
+    /// A page's items, or the path to those in JSON. Without it, the list is found.
     pub select: Option<String>,
     pub select_link: Option<String>,
     pub select_title: Option<String>,
     pub select_date: Option<String>,
     /// The zone of dates that name none; UTC otherwise.
     pub time_zone: Option<String>,
+    /// Whether a page or JSON in which the list is not found counts as empty.
+    #[serde(with = "crate::codec::since_v2")]
+    pub allow_empty: bool,
+    /// Whether all of the document's leads are wanted, as in discovery and audits. A page then needs no list.
+    #[serde(with = "crate::codec::since_v2")]
+    pub survey: bool,
+    /// For a sitemap on another host: the site whose robots.txt names it, and whose URLs it may therefore list.
+    #[serde(with = "crate::codec::since_v2")]
+    pub site: Option<Url>,
 }
 
 /// A feed that is known to work, tried after a network failure to tell our fault from the site's.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::{Doubt, Lead};
 use crate::ids::Digest;
 use crate::time::Time;
 
@@ -30,6 +31,12 @@ pub struct Reading {
     pub unclosed: bool,
     /// One line for each kind of repair or doubt. The same whatever the seen set held.
     pub warnings: Vec<String>,
+    /// Set when a list was found on weak evidence, or an index lists sitemaps that are left out.
+    #[serde(with = "crate::codec::since_v2")]
+    pub doubt: Option<Doubt>,
+    /// The URLs that `skipped` counts.
+    #[serde(with = "crate::codec::since_v2")]
+    pub left_out: Vec<LeftOut>,
 }
 
 /// An item of a document. No text in it holds a NUL.
@@ -55,6 +62,25 @@ pub struct Item {
     pub published: Option<Time>,
     /// In a sitemap, `lastmod`.
     pub updated: Option<Time>,
+    /// The address of the picture that stands for it.
+    #[serde(with = "crate::codec::since_v2")]
+    pub image: Option<String>,
+    /// The length of its audio or video.
+    #[serde(with = "crate::codec::since_v2")]
+    pub duration_seconds: Option<u64>,
+    #[serde(with = "crate::codec::since_v2")]
+    pub mail: Option<Box<MailHeaders>>,
+}
+
+/// Where a mail message came from. The sender has written all of it, and none of it is verified.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct MailHeaders {
+    /// The address in `From`, else the envelope's sender.
+    pub from: Option<String>,
+    /// `List-Id`, without its description.
+    pub list_id: Option<String>,
+    /// The `http`, `https` and `mailto` addresses in `List-Unsubscribe`.
+    pub list_unsubscribe: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -81,12 +107,20 @@ pub struct Skipped {
     pub host: u32,
 }
 
-/// What a feed says about how to follow it.
+/// One of a sitemap's URLs or children that was left out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LeftOut {
+    pub url: String,
+    /// The rule of robots.txt that disallows it, and the number of its line. Without one, it is on another host.
+    pub rule: Option<(String, u32)>,
+}
+
+/// What a document says about how to follow it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hints {
     /// From `ttl` or `sy:updatePeriod`.
     pub update_period: Option<Duration>,
-    /// The page with the entries before these: RFC 5005's `next` or `prev-archive`, or JSON Feed's `next_url`.
+    /// The page with the entries before these: RFC 5005's `next` or `prev-archive`, JSON Feed's `next_url`, or a pager's link.
     pub older: Option<Url>,
     /// Whether WordPress made the feed, so that `?paged=` reaches older entries.
     pub wordpress: bool,
@@ -94,4 +128,7 @@ pub struct Hints {
     pub hub: Option<Url>,
     /// The feed's `self` link.
     pub topic: Option<Url>,
+    /// Where a page says that its list goes on. In a survey, every address at which its site's news may be.
+    #[serde(with = "crate::codec::since_v2")]
+    pub leads: Vec<Lead>,
 }

@@ -46,6 +46,20 @@ pub struct Fetch {
     /// The start of a response that could not be used.
     pub excerpt: Option<String>,
     pub warnings: Vec<String>,
+    /// Where the last response was archived.
+    #[serde(with = "crate::codec::since_v2")]
+    pub warc: Option<WarcRecord>,
+}
+
+/// A response or revisit record in a WARC file.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct WarcRecord {
+    /// The file's name, within the archive folder of the fetcher that wrote it.
+    pub file: String,
+    /// Where the record's gzip member starts, in bytes.
+    pub offset: u64,
+    /// Its `WARC-Payload-Digest`.
+    pub digest: String,
 }
 
 /// `ETag` and `Last-Modified`, exactly as received.
@@ -99,6 +113,13 @@ pub struct Report {
     pub ticket: Ticket,
     pub fetch: Fetch,
     pub finding: Finding,
+}
+
+impl Report {
+    /// What the parser found, if a document was read.
+    pub fn reading(&self) -> Option<&Reading> {
+        if let Finding::Read(reading) = &self.finding { Some(reading) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

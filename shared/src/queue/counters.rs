@@ -4,7 +4,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
 
-use super::Lane;
+use super::QueueName;
 
 type ByQueue = Family<[(&'static str, &'static str); 1], Counter>;
 
@@ -17,20 +17,20 @@ pub(super) struct Counters {
 }
 
 impl Counters {
-    pub(super) fn sent(&self, lane: Lane) {
-        count(&self.sent, lane);
+    pub(super) fn sent(&self, queue_name: QueueName) {
+        count(&self.sent, queue_name);
     }
 
-    pub(super) fn done(&self, lane: Lane) {
-        count(&self.done, lane);
+    pub(super) fn done(&self, queue_name: QueueName) {
+        count(&self.done, queue_name);
     }
 
-    pub(super) fn failed(&self, lane: Lane) {
-        count(&self.failed, lane);
+    pub(super) fn failed(&self, queue_name: QueueName) {
+        count(&self.failed, queue_name);
     }
 
-    pub(super) fn parked(&self, lane: Lane) {
-        count(&self.parked, lane);
+    pub(super) fn parked(&self, queue_name: QueueName) {
+        count(&self.parked, queue_name);
     }
 
     pub(super) fn register(&self, registry: &mut Registry) {
@@ -45,6 +45,6 @@ impl Counters {
     }
 }
 
-fn count(family: &ByQueue, lane: Lane) {
-    family.get_or_create(&[("queue", lane.as_str())]).inc();
+fn count(family: &ByQueue, queue_name: QueueName) {
+    family.get_or_create(&[("queue", queue_name.as_str())]).inc();
 }

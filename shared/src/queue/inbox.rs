@@ -9,7 +9,7 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use tokio::sync::watch;
 
-use super::{Lane, Message, Queue};
+use super::{Message, Queue, QueueName};
 use crate::codec;
 
 /// How often a message that fails by itself is tried.
@@ -18,52 +18,52 @@ const ATTEMPTS: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 /// An inbox hands out no more while this much is unacknowledged.
-pub(super) const BYTES_IN_HAND: usize = 24 << 20;
+pub(super) const UNACKNOWLEDGED_BYTES: usize = 24 << 20;
 
 /// An encoded message on its way to a consumer.
-pub(super) struct Letter {
+pub(super) struct Delivery {
     pub(super) payload: Bytes,
     /// How often it has failed.
     pub(super) failures: u32,
     /// Why it must be parked unopened, if it must.
     pub(super) fault: Option<String>,
     /// Its tie to the RabbitMQ message that it came in.
-    pub(super) claim: Option<Box<dyn Claim>>,
+    pub(super) handle: Option<Box<dyn AckHandle>>,
 }
 
-impl Letter {
+impl Delivery {
     pub(super) fn new(payload: Bytes) -> Self {
-        Letter { payload, failures: 0, fault: None, claim: None }
+        Delivery { payload, failures: 0, fault: None, handle: None }
     }
 
-    /// False once the queue has taken the letter back, to deliver it again.
+    /// False once the queue has taken the delivery back, to deliver it again.
     pub(super) fn is_ours(&self) -> bool {
-        !self.claim.as_ref().is_some_and(|claim| claim.is_void())
+        !self.handle.as_ref().is_some_and(|handle| handle.is_redelivered())
     }
 
-    pub(super) fn settle(self) {
-        if let Some(claim) = self.claim {
-            claim.settle();
+    pub(super) fn acknowledge(self) {
+        if let Some(handle) = self.handle {
+            handle.acknowledge();
         }
     }
 }
 
-/// What a queue is owed for a letter. If this is dropped unsettled, the queue delivers the letter again.
-pub(super) trait Claim: Send + Sync {
-    fn is_void(&self) -> bool;
-    fn has_seen_death(&self) -> bool;
-    fn settle(self: Box<Self>);
+/// Acknowledges a delivery to RabbitMQ. If it is dropped without that, RabbitMQ delivers the message again.
+pub(super) trait AckHandle: Send + Sync {
+    fn is_redelivered(&self) -> bool;
+    fn has_seen_crash(&self) -> bool;
+    fn acknowledge(self: Box<Self>);
 }
 
-/// One side's way of supplying an inbox.
-pub(super) trait Supply: Send + Sync {
-    fn try_take(&self) -> Option<Letter>;
+/// Where an inbox gets its messages: a buffer in this process, or RabbitMQ.
+pub(super) trait MessageSource: Send + Sync {
+    fn try_take(&self) -> Option<Delivery>;
     /// Cancel-safe.
-    fn take(&self) -> BoxFuture<'_, Letter>;
-    /// Makes a letter the next one to be taken.
-    fn put_back(&self, letter: Letter);
-    /// Leaves a letter to any consumer.
-    fn release(&self, letter: Letter);
+    fn take(&self) -> BoxFuture<'_, Delivery>;
+    /// Makes a delivery the next one to be taken.
+    fn put_back(&self, delivery: Delivery);
+    /// Leaves a delivery to any consumer.
+    fn release(&self, delivery: Delivery);
     /// The inbox is gone.
     fn stop(&self);
 }
@@ -94,24 +94,24 @@ impl SubAssign for Load {
 }
 
 /// What an inbox shares with its acks.
-struct Desk {
+struct ConsumerState {
     queue: Queue,
-    lane: Lane,
-    supply: Arc<dyn Supply>,
-    in_hand: watch::Sender<Load>,
+    queue_name: QueueName,
+    source: Arc<dyn MessageSource>,
+    unacknowledged: watch::Sender<Load>,
 }
 
 /// A consumer. What cannot be decoded is parked, and never seen here.
 pub struct Inbox<M> {
-    desk: Arc<Desk>,
+    state: Arc<ConsumerState>,
     prefetch: usize,
     message: PhantomData<fn() -> M>,
 }
 
 impl<M: Message> Inbox<M> {
-    pub(super) fn new(queue: Queue, supply: Arc<dyn Supply>, prefetch: usize) -> Self {
-        let desk = Desk { queue, lane: M::LANE, supply, in_hand: watch::Sender::default() };
-        Inbox { desk: Arc::new(desk), prefetch, message: PhantomData }
+    pub(super) fn new(queue: Queue, source: Arc<dyn MessageSource>, prefetch: usize) -> Self {
+        let state = ConsumerState { queue, queue_name: M::QUEUE, source, unacknowledged: watch::Sender::default() };
+        Inbox { state: Arc::new(state), prefetch, message: PhantomData }
     }
 
     /// Waits for the next message, through outages. Cancel-safe.
@@ -120,9 +120,9 @@ impl<M: Message> Inbox<M> {
             if let Some(found) = self.try_next() {
                 return found;
             }
-            // The desk keeps the sender, so the wait cannot fail.
-            let _ = self.desk.in_hand.subscribe().wait_for(|load| self.has_room(load)).await;
-            if let Some(found) = self.open(self.desk.supply.take().await) {
+            // The consumer state keeps the sender, so the wait cannot fail.
+            let _ = self.state.unacknowledged.subscribe().wait_for(|load| self.has_room(load)).await;
+            if let Some(found) = self.open(self.state.source.take().await) {
                 return found;
             }
         }
@@ -130,27 +130,27 @@ impl<M: Message> Inbox<M> {
 
     /// The next message, if one is here already.
     pub fn try_next(&mut self) -> Option<(M, Ack)> {
-        if !self.has_room(&self.desk.in_hand.borrow()) {
+        if !self.has_room(&self.state.unacknowledged.borrow()) {
             return None;
         }
-        std::iter::from_fn(|| self.desk.supply.try_take()).find_map(|letter| self.open(letter))
+        std::iter::from_fn(|| self.state.source.try_take()).find_map(|delivery| self.open(delivery))
     }
 
     fn has_room(&self, load: &Load) -> bool {
-        load.messages < self.prefetch && load.bytes < BYTES_IN_HAND
+        load.messages < self.prefetch && load.bytes < UNACKNOWLEDGED_BYTES
     }
 
-    fn open(&self, mut letter: Letter) -> Option<(M, Ack)> {
-        let decode = || codec::decode(&letter.payload).map_err(|error| error.to_string());
-        match letter.fault.take().map_or_else(decode, Err) {
+    fn open(&self, mut delivery: Delivery) -> Option<(M, Ack)> {
+        let decode = || codec::decode_message(&delivery.payload).map_err(|error| error.to_string());
+        match delivery.fault.take().map_or_else(decode, Err) {
             Ok(message) => {
-                let bytes = letter.payload.len();
-                self.desk.in_hand.send_modify(|load| *load += Load::one(bytes));
-                Some((message, Ack { desk: self.desk.clone(), letter: Some(letter), bytes }))
+                let bytes = delivery.payload.len();
+                self.state.unacknowledged.send_modify(|load| *load += Load::one(bytes));
+                Some((message, Ack { state: self.state.clone(), delivery: Some(delivery), bytes }))
             }
             Err(cause) => {
-                letter.failures += 1;
-                self.desk.queue.park(M::LANE, letter, cause);
+                delivery.failures += 1;
+                self.state.queue.park(M::QUEUE, delivery, cause);
                 None
             }
         }
@@ -159,14 +159,14 @@ impl<M: Message> Inbox<M> {
 
 impl<M> Drop for Inbox<M> {
     fn drop(&mut self) {
-        self.desk.supply.stop();
+        self.state.source.stop();
     }
 }
 
-/// The duty to say how a message ended. Dropping it unsaid, as a panic does, counts as a failure.
+/// The consumer uses this to say how a message ended. Dropping it unused, as a panic does, counts as a failure.
 pub struct Ack {
-    desk: Arc<Desk>,
-    letter: Option<Letter>,
+    state: Arc<ConsumerState>,
+    delivery: Option<Delivery>,
     bytes: usize,
 }
 
@@ -176,16 +176,19 @@ impl Ack {
         self.bytes
     }
 
-    /// Whether a worker has died with this message in hand.
-    pub fn has_seen_death(&self) -> bool {
-        self.letter.as_ref().and_then(|letter| letter.claim.as_ref()).is_some_and(|claim| claim.has_seen_death())
+    /// Whether a worker has crashed while it held this message.
+    pub fn has_seen_crash(&self) -> bool {
+        self.delivery
+            .as_ref()
+            .and_then(|delivery| delivery.handle.as_ref())
+            .is_some_and(|handle| handle.has_seen_crash())
     }
 
     /// The next hop is confirmed, or the transaction committed.
     pub async fn done(mut self) {
-        if let Some(letter) = self.letter.take() {
-            self.desk.queue.counters().done(self.desk.lane);
-            letter.settle();
+        if let Some(delivery) = self.delivery.take() {
+            self.state.queue.counters().done(self.state.queue_name);
+            delivery.acknowledge();
         }
     }
 
@@ -196,36 +199,36 @@ impl Ack {
 
     /// The worker is stopping before it could do the work. The message goes back, and spends no attempt.
     pub async fn release(mut self) {
-        if let Some(letter) = self.letter.take() {
-            self.desk.supply.release(letter);
+        if let Some(delivery) = self.delivery.take() {
+            self.state.source.release(delivery);
         }
     }
 
     fn fail(&mut self, cause: String) {
-        let Some(mut letter) = self.letter.take() else { return };
-        let Desk { queue, lane, supply, .. } = &*self.desk;
-        queue.counters().failed(*lane);
-        letter.failures += 1;
+        let Some(mut delivery) = self.delivery.take() else { return };
+        let ConsumerState { queue, queue_name, source, .. } = &*self.state;
+        queue.counters().failed(*queue_name);
+        delivery.failures += 1;
         // Parking a parked message would only bring it back here.
-        if letter.failures >= ATTEMPTS && *lane != Lane::Dead {
-            return queue.park(*lane, letter, cause);
+        if delivery.failures >= ATTEMPTS && *queue_name != QueueName::Dead {
+            return queue.park(*queue_name, delivery, cause);
         }
-        tracing::debug!("a message from {lane} failed, and will be tried again: {cause}");
-        let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(letter.failures - 1)).min(LONGEST_PAUSE);
-        let supply = supply.clone();
-        queue.0.errands.run(async move {
+        tracing::debug!("a message from {queue_name} failed, and will be tried again: {cause}");
+        let pause = FIRST_PAUSE.saturating_mul(2u32.saturating_pow(delivery.failures - 1)).min(LONGEST_PAUSE);
+        let source = source.clone();
+        queue.0.background.run(async move {
             tokio::time::sleep(pause).await;
-            supply.put_back(letter);
+            source.put_back(delivery);
         });
     }
 }
 
 impl Drop for Ack {
     fn drop(&mut self) {
-        if self.letter.is_some() {
+        if self.delivery.is_some() {
             let how = if std::thread::panicking() { "panicked" } else { "gave up without saying why" };
             self.fail(format!("the worker {how} while handling the message"));
         }
-        self.desk.in_hand.send_modify(|load| *load -= Load::one(self.bytes));
+        self.state.unacknowledged.send_modify(|load| *load -= Load::one(self.bytes));
     }
 }

@@ -1,4 +1,4 @@
-//! The queues of one process: bounded lines in memory.
+//! The queues of one process: bounded buffers in memory.
 
 use std::sync::Arc;
 
@@ -6,56 +6,58 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 
-use super::Lane;
-use super::inbox::{Letter, Supply};
-use super::lane::ByLane;
-use super::request::{Asker, Question};
-use super::tray::Tray;
+use super::QueueName;
+use super::buffer::Buffer;
+use super::inbox::{Delivery, MessageSource};
+use super::names::PerQueue;
+use super::request::{PendingRequest, Requester};
 
-/// How many bytes wait on one lane. A message that is larger waits there alone.
+/// How many bytes wait on one queue. A message that is larger waits there alone.
 const CAPACITY: usize = 16 << 20;
 /// Every message counts as at least this large, which bounds their number too.
 const LEAST_SIZE: usize = 4 << 10;
 
 pub(super) struct Local {
-    pub(super) lines: ByLane<Arc<Line>>,
-    pub(super) questions: ByLane<Arc<Tray<Question>>>,
+    pub(super) queues: PerQueue<Arc<LocalQueue>>,
+    pub(super) requests: PerQueue<Arc<Buffer<PendingRequest>>>,
 }
 
 impl Local {
     pub(super) fn new() -> Self {
         Local {
-            lines: ByLane::new(|_| Arc::new(Line { tray: Tray::new(), room: Arc::new(Semaphore::new(CAPACITY)) })),
-            questions: ByLane::new(|_| Arc::new(Tray::new())),
+            queues: PerQueue::new(|_| {
+                Arc::new(LocalQueue { buffer: Buffer::new(), room: Arc::new(Semaphore::new(CAPACITY)) })
+            }),
+            requests: PerQueue::new(|_| Arc::new(Buffer::new())),
         }
     }
 
-    pub(super) async fn ask(&self, lane: Lane, payload: Bytes) -> Option<Bytes> {
-        let (asker, answer) = oneshot::channel();
-        self.questions[lane].pose(Question { payload, asker: Box::new(asker) });
+    pub(super) async fn ask(&self, queue_name: QueueName, payload: Bytes) -> Option<Bytes> {
+        let (requester, answer) = oneshot::channel();
+        self.requests[queue_name].put_request(PendingRequest { payload, requester: Box::new(requester) });
         answer.await.ok()
     }
 
-    pub(super) fn depth(&self, lane: Lane) -> u64 {
-        (self.lines[lane].tray.len() + self.questions[lane].len()) as u64
+    pub(super) fn depth(&self, queue_name: QueueName) -> u64 {
+        (self.queues[queue_name].buffer.len() + self.requests[queue_name].len()) as u64
     }
 }
 
-pub(super) struct Line {
-    /// A letter that was put back holds no room: it must not wait for any.
-    tray: Tray<(Letter, Option<OwnedSemaphorePermit>)>,
+pub(super) struct LocalQueue {
+    /// A delivery that was put back holds no room: it must not wait for any.
+    buffer: Buffer<(Delivery, Option<OwnedSemaphorePermit>)>,
     room: Arc<Semaphore>,
 }
 
-impl Line {
+impl LocalQueue {
     pub(super) async fn send(&self, payload: Bytes) {
         let room = self.room.clone().acquire_many_owned(size(&payload)).await;
-        self.tray.put_last((Letter::new(payload), room.ok()));
+        self.buffer.put_last((Delivery::new(payload), room.ok()));
     }
 
     pub(super) fn offer(&self, payload: Bytes) {
         if let Ok(room) = self.room.clone().try_acquire_many_owned(size(&payload)) {
-            self.tray.put_last((Letter::new(payload), Some(room)));
+            self.buffer.put_last((Delivery::new(payload), Some(room)));
         }
     }
 }
@@ -64,33 +66,33 @@ fn size(payload: &[u8]) -> u32 {
     payload.len().clamp(LEAST_SIZE, CAPACITY) as u32
 }
 
-impl Supply for Line {
-    fn try_take(&self) -> Option<Letter> {
-        self.tray.try_take().map(|(letter, _)| letter)
+impl MessageSource for LocalQueue {
+    fn try_take(&self) -> Option<Delivery> {
+        self.buffer.try_take().map(|(delivery, _)| delivery)
     }
 
-    fn take(&self) -> BoxFuture<'_, Letter> {
-        Box::pin(async { self.tray.take().await.0 })
+    fn take(&self) -> BoxFuture<'_, Delivery> {
+        Box::pin(async { self.buffer.take().await.0 })
     }
 
-    fn put_back(&self, letter: Letter) {
-        self.tray.put_first((letter, None));
+    fn put_back(&self, delivery: Delivery) {
+        self.buffer.put_first((delivery, None));
     }
 
-    fn release(&self, letter: Letter) {
-        self.put_back(letter);
+    fn release(&self, delivery: Delivery) {
+        self.put_back(delivery);
     }
 
     fn stop(&self) {}
 }
 
-impl Asker for oneshot::Sender<Bytes> {
+impl Requester for oneshot::Sender<Bytes> {
     fn is_waiting(&self) -> bool {
         !self.is_closed()
     }
 
     fn answer(self: Box<Self>, payload: Bytes) {
-        // An asker that has left needs no answer.
+        // A requester that has left needs no answer.
         let _ = self.send(payload);
     }
 }

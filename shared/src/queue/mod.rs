@@ -3,14 +3,14 @@
 //! Attempts, parking and the bounds on a consumer are the same code for both. The sides differ only in how an encoded
 //! message gets from a sender to an inbox.
 
+mod background;
+mod buffer;
 mod counters;
-mod errands;
 mod inbox;
-mod lane;
 mod local;
+mod names;
 mod rabbit;
 mod request;
-mod tray;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,12 +18,12 @@ use std::time::Duration;
 use bytes::Bytes;
 use prometheus_client::registry::Registry;
 
+use self::background::BackgroundTasks;
 use self::counters::Counters;
-use self::errands::Errands;
 pub use self::inbox::{Ack, Inbox};
-use self::inbox::{Letter, Supply};
-pub use self::lane::{Lane, Message, Request};
+use self::inbox::{Delivery, MessageSource};
 use self::local::Local;
+pub use self::names::{Message, QueueName, Request};
 pub use self::rabbit::BadUrl;
 use self::rabbit::Rabbit;
 pub use self::request::{Replier, Requests};
@@ -36,9 +36,9 @@ use crate::time::Time;
 const CAUSE_BYTES: usize = 8 << 10;
 const CLOSE_WITHIN: Duration = Duration::from_secs(5);
 
-/// A message does not fit the queue, even compressed.
+/// A message does not fit the queue: RabbitMQ would not take it even compressed, or no stage could decode it.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-#[error("compressed, it is {bytes} bytes, and the queue takes at most {limit}")]
+#[error("it is {bytes} bytes as it would be sent, and the queue takes at most {limit}")]
 pub struct TooLarge {
     pub bytes: usize,
     pub limit: usize,
@@ -56,7 +56,7 @@ pub struct Queue(Arc<Shared>);
 struct Shared {
     side: Side,
     counters: Counters,
-    errands: Errands,
+    background: BackgroundTasks,
 }
 
 enum Side {
@@ -66,14 +66,14 @@ enum Side {
 
 impl Queue {
     pub fn in_process() -> Queue {
-        Queue::new(Side::Local(Local::new()), Errands::default())
+        Queue::new(Side::Local(Local::new()), BackgroundTasks::default())
     }
 
     /// The queues in RabbitMQ, to which this process is known by `name`. Returns at once: the connections are made,
     /// and made again, in the background.
     pub fn connect(url: &str, name: &str) -> Result<Queue, BadUrl> {
-        let errands = Errands::default();
-        Ok(Queue::new(Side::Rabbit(Arc::new(Rabbit::connect(url, name, errands.clone())?)), errands))
+        let background = BackgroundTasks::default();
+        Ok(Queue::new(Side::Rabbit(Arc::new(Rabbit::connect(url, name, background.clone())?)), background))
     }
 
     /// Gives back what no consumer has taken, sends what is still owed to RabbitMQ, and disconnects.
@@ -83,8 +83,8 @@ impl Queue {
         }
     }
 
-    fn new(side: Side, errands: Errands) -> Queue {
-        Queue(Arc::new(Shared { side, counters: Counters::default(), errands }))
+    fn new(side: Side, background: BackgroundTasks) -> Queue {
+        Queue(Arc::new(Shared { side, counters: Counters::default(), background }))
     }
 
     /// Whether the queues end with this process.
@@ -93,19 +93,21 @@ impl Queue {
     }
 
     /// Returns once the queue has confirmed the message. Waits through an outage, and while the queue is full.
-    /// Calls that run at the same time share RabbitMQ messages and confirms, so make many at once. Only RabbitMQ has a
-    /// limit on size.
+    /// Calls that run at the same time share RabbitMQ messages and confirms, so make many at once.
     pub async fn send<M: Message>(&self, message: &M) -> Result<(), TooLarge> {
-        self.resend(M::LANE, codec::encode(message).into()).await
+        self.resend(M::QUEUE, codec::encode(message).into()).await
     }
 
     /// As [`Queue::send`], for the payload of a parked message.
-    pub async fn resend(&self, lane: Lane, payload: Bytes) -> Result<(), TooLarge> {
-        match &self.0.side {
-            Side::Local(local) => local.lines[lane].send(payload).await,
-            Side::Rabbit(rabbit) => rabbit.send(lane, payload).await?,
+    pub async fn resend(&self, queue_name: QueueName, payload: Bytes) -> Result<(), TooLarge> {
+        if payload.len() > codec::LARGEST_MESSAGE {
+            return Err(TooLarge { bytes: payload.len(), limit: codec::LARGEST_MESSAGE });
         }
-        self.counters().sent(lane);
+        match &self.0.side {
+            Side::Local(local) => local.queues[queue_name].send(payload).await,
+            Side::Rabbit(rabbit) => rabbit.send(queue_name, payload).await?,
+        }
+        self.counters().sent(queue_name);
         Ok(())
     }
 
@@ -113,19 +115,19 @@ impl Queue {
     pub fn offer<M: Message>(&self, message: &M) {
         let payload = codec::encode(message).into();
         match &self.0.side {
-            Side::Local(local) => local.lines[M::LANE].offer(payload),
-            Side::Rabbit(rabbit) => rabbit.offer(M::LANE, payload),
+            Side::Local(local) => local.queues[M::QUEUE].offer(payload),
+            Side::Rabbit(rabbit) => rabbit.offer(M::QUEUE, payload),
         }
     }
 
     /// Takes messages, with at most `prefetch` of them, and a bounded number of bytes, unacknowledged.
     pub fn inbox<M: Message>(&self, prefetch: u16) -> Inbox<M> {
         let prefetch = usize::from(prefetch.max(1));
-        let supply: Arc<dyn Supply> = match &self.0.side {
-            Side::Local(local) => local.lines[M::LANE].clone(),
-            Side::Rabbit(rabbit) => rabbit.supply(M::LANE, prefetch),
+        let source: Arc<dyn MessageSource> = match &self.0.side {
+            Side::Local(local) => local.queues[M::QUEUE].clone(),
+            Side::Rabbit(rabbit) => rabbit.source(M::QUEUE, prefetch),
         };
-        Inbox::new(self.clone(), supply, prefetch)
+        Inbox::new(self.clone(), source, prefetch)
     }
 
     /// Sends a request, and waits for its reply.
@@ -133,13 +135,13 @@ impl Queue {
         let payload = codec::encode(request).into();
         let answer = async {
             match &self.0.side {
-                Side::Local(local) => local.ask(R::LANE, payload).await,
-                Side::Rabbit(rabbit) => rabbit.ask(R::LANE, payload, within).await,
+                Side::Local(local) => local.ask(R::QUEUE, payload).await,
+                Side::Rabbit(rabbit) => rabbit.ask(R::QUEUE, payload, within).await,
             }
         };
         let answer = tokio::time::timeout(within, answer).await.ok().flatten().ok_or(NoAnswer)?;
-        codec::decode(&answer).map_err(|error| {
-            tracing::warn!("the reply to a request on {} is of no use: {error}", R::LANE);
+        codec::decode_message(&answer).map_err(|error| {
+            tracing::warn!("the reply to a request on {} is of no use: {error}", R::QUEUE);
             NoAnswer
         })
     }
@@ -147,20 +149,20 @@ impl Queue {
     /// Takes requests, to answer them.
     pub fn requests<R: Request>(&self) -> Requests<R> {
         match &self.0.side {
-            Side::Local(local) => Requests::new(local.questions[R::LANE].clone(), None),
+            Side::Local(local) => Requests::new(local.requests[R::QUEUE].clone(), None),
             Side::Rabbit(rabbit) => {
-                let (tray, supply) = rabbit.questions(R::LANE);
-                Requests::new(tray, Some(supply))
+                let (buffer, source) = rabbit.requests(R::QUEUE);
+                Requests::new(buffer, Some(source))
             }
         }
     }
 
     /// How many messages wait on a queue; `None` while it cannot be reached. In RabbitMQ a pack of small messages
     /// counts as one.
-    pub async fn depth(&self, lane: Lane) -> Option<u64> {
+    pub async fn depth(&self, queue_name: QueueName) -> Option<u64> {
         match &self.0.side {
-            Side::Local(local) => Some(local.depth(lane)),
-            Side::Rabbit(rabbit) => rabbit.depth(lane).await,
+            Side::Local(local) => Some(local.depth(queue_name)),
+            Side::Rabbit(rabbit) => rabbit.depth(queue_name).await,
         }
     }
 
@@ -181,31 +183,31 @@ impl Queue {
         &self.0.counters
     }
 
-    /// Moves a letter to the dead queue, or drops it if it is of a kind that may be lost.
-    fn park(&self, lane: Lane, letter: Letter, mut cause: String) {
-        if !lane.is_kept() {
-            tracing::warn!("dropping a message from {lane}: {cause}");
-            return letter.settle();
+    /// Moves a delivery to the dead queue, or drops it if it is of a kind that may be lost.
+    fn park(&self, queue_name: QueueName, delivery: Delivery, mut cause: String) {
+        if !queue_name.is_durable() {
+            tracing::warn!("dropping a message from {queue_name}: {cause}");
+            return delivery.acknowledge();
         }
         cause.truncate(cause.floor_char_boundary(CAUSE_BYTES));
-        tracing::warn!("parking a message from {lane} (see `shinchaku dead list`): {cause}");
+        tracing::warn!("parking a message from {queue_name} (see `shinchaku dead list`): {cause}");
         let mut parked = Parked {
             key: Stamp::random().0,
-            queue: lane.to_string(),
+            queue: queue_name.to_string(),
             cause,
-            attempts: letter.failures,
+            attempts: delivery.failures,
             at: Time::now(),
-            payload: letter.payload.clone(),
+            payload: delivery.payload.clone(),
         };
         let queue = self.clone();
-        self.0.errands.run(async move {
+        self.0.background.run(async move {
             // Only another program can have put a message there that is too large for us to send.
             while let Err(error) = queue.send(&parked).await {
                 parked.cause.push_str(&format!("; only its start is kept, because {error}"));
                 parked.payload.truncate(error.limit / 2);
             }
-            queue.counters().parked(lane);
-            letter.settle();
+            queue.counters().parked(queue_name);
+            delivery.acknowledge();
         });
     }
 }

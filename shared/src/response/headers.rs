@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 use reqwest::header::{self, AsHeaderName, HeaderMap};
 
 use crate::message::Validators;
+use crate::time::Time;
 
 const LONGEST_RETRY: Duration = Duration::from_hours(24);
 const LONGEST_FRESHNESS: Duration = Duration::from_hours(365 * 24);
@@ -20,9 +21,16 @@ pub fn validators(headers: &HeaderMap) -> Validators {
     Validators { etag: exactly(header::ETAG), last_modified: exactly(header::LAST_MODIFIED) }
 }
 
-fn seconds(text: &str) -> Option<Duration> {
-    let is_number = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    is_number.then(|| Duration::from_secs(text.parse().unwrap_or(u64::MAX)))
+/// The time that `Last-Modified` names.
+pub fn last_modified(validators: &Validators) -> Option<Time> {
+    let date = httpdate::parse_http_date(str::from_utf8(validators.last_modified.as_deref()?).ok()?).ok()?;
+    Some(Time(0) + date.duration_since(SystemTime::UNIX_EPOCH).ok()?)
+}
+
+/// A number of seconds. Some services give a fraction, which HTTP does not allow.
+pub fn seconds(text: &str) -> Option<Duration> {
+    let number = Some(text).filter(|text| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.'))?;
+    Some(Duration::try_from_secs_f64(number.parse().ok()?).unwrap_or(Duration::MAX))
 }
 
 /// How far ahead a date is, by the server's own clock where it gives one.
@@ -31,7 +39,7 @@ fn until(headers: &HeaderMap, date: &str) -> Option<Duration> {
     httpdate::parse_http_date(date).ok()?.duration_since(now.unwrap_or_else(SystemTime::now)).ok()
 }
 
-/// How long the site asks us to stay away, up to a day.
+/// How long the server asks us to stay away, up to a day.
 pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let value = text(headers, header::RETRY_AFTER)?;
     seconds(&value).or_else(|| until(headers, &value)).filter(|time| !time.is_zero()).map(|it| it.min(LONGEST_RETRY))

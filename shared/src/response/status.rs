@@ -37,7 +37,8 @@ pub fn refusal(status: StatusCode, headers: &HeaderMap, page: &[u8], is_wall: fn
         }
         (429, None) => (Reason::RateLimited, answered),
         (410, _) => (Reason::Gone, format!("{answered}: the document has been removed for good")),
-        (401, _) => (Reason::HttpStatus, format!("{answered}; give credentials in the URL or with --header")),
+        (401, _) => (Reason::HttpStatus, format!("{answered}; give valid credentials in the URL or with --header")),
+        (407, _) => (Reason::HttpStatus, format!("{answered}; give a valid user name and password in the proxy's URL")),
         (304, _) => (Reason::HttpStatus, format!("{answered} to a request that was not conditional")),
         (301..=303 | 307 | 308, _) => {
             (Reason::HttpStatus, format!("{answered} without an http or https address to go to"))

@@ -17,6 +17,7 @@ use tokio::net::TcpListener;
 
 use super::Stage;
 use crate::message::Role;
+use crate::process::Shutdown;
 
 const CHECK_WITHIN: Duration = Duration::from_secs(4);
 
@@ -30,7 +31,9 @@ pub(super) async fn serve(stage: Stage, role: Role, address: SocketAddr) -> anyh
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(ready))
         .route("/metrics", get(move |State(stage)| async move { metrics(&stage, role) }));
-    tokio::spawn(axum::serve(listener, pages.with_state(stage)).into_future());
+    // They go on answering while the stage finishes its work after the shutdown.
+    let (patience, never) = (stage.settings.client_timeout, Shutdown::new());
+    tokio::spawn(crate::server::serve(listener, pages.with_state(stage), patience, never));
     Ok(())
 }
 

@@ -13,16 +13,18 @@ const EVERY: Duration = Duration::from_secs(5);
 /// How often trouble is looked for.
 const LOOK: Duration = Duration::from_millis(250);
 
-pub(super) struct Pulse {
+pub(super) struct HeartbeatSender {
     stage: Stage,
     role: Role,
     name: String,
     started: Time,
+    has_browser: bool,
 }
 
-impl Pulse {
-    pub(super) fn new(stage: Stage, role: Role) -> Pulse {
-        Pulse { stage, role, name: crate::process::name(), started: Time::now() }
+impl HeartbeatSender {
+    pub(super) fn new(stage: Stage, role: Role) -> HeartbeatSender {
+        let has_browser = role == Role::Fetcher && stage.settings.browser().is_some();
+        HeartbeatSender { name: stage.settings.name(), stage, role, started: Time::now(), has_browser }
     }
 
     /// Never returns. Trouble is logged and sent when it begins, changes or ends, and not for as long as it lasts.
@@ -57,6 +59,9 @@ impl Pulse {
                 at: Time::now(),
                 trouble: self.stage.trouble(),
                 leaving,
+                message_version: Some(crate::codec::NEWEST_VERSION),
+                politeness: self.stage.settings.politeness(),
+                has_browser: self.has_browser,
             });
         }
     }

@@ -6,12 +6,16 @@ mod program;
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use tokio::sync::watch;
 
 pub use self::program::main;
 use crate::process::Shutdown;
 use crate::queue::Queue;
 use crate::settings::Settings;
+
+/// A stage at work. It is boxed so that its code is compiled once, in its own crate, and not again in each program.
+pub type Running = BoxFuture<'static, anyhow::Result<()>>;
 
 /// All that a stage is given, in a cluster and in one process alike.
 #[derive(Clone)]

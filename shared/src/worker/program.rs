@@ -8,12 +8,12 @@ use anyhow::Context;
 use clap::{CommandFactory, FromArgMatches, Parser};
 use tokio::time::{Instant, sleep};
 
-use super::heartbeat::Pulse;
-use super::{Stage, health};
+use super::heartbeat::HeartbeatSender;
+use super::{Running, Stage, health};
 use crate::message::Role;
 use crate::process;
-use crate::queue::Queue;
-use crate::settings::Settings;
+use crate::queue::{BadUrl, Queue};
+use crate::settings::{BadSetting, Settings};
 
 /// How much longer than one request the work in hand may take after SIGTERM.
 const GRACE: Duration = Duration::from_secs(15);
@@ -32,7 +32,7 @@ struct Arguments {
 }
 
 /// Runs a worker's binary: reads the settings, joins RabbitMQ, sends heartbeats, and runs `stage` until SIGTERM.
-pub fn main<F: Future<Output = anyhow::Result<()>>>(role: Role, stage: impl FnOnce(Stage) -> F) -> ExitCode {
+pub fn main(role: Role, stage: fn(Stage) -> Running) -> ExitCode {
     let (name, _) = describe(role);
     let matches = command_line(role).get_matches();
     let Arguments { health_check, settings } =
@@ -51,7 +51,7 @@ pub fn main<F: Future<Output = anyhow::Result<()>>>(role: Role, stage: impl FnOn
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("{name}: {error:#}");
-            ExitCode::FAILURE
+            if error.is::<BadSetting>() || error.is::<BadUrl>() { ExitCode::from(2) } else { ExitCode::FAILURE }
         }
     }
 }
@@ -73,31 +73,30 @@ fn describe(role: Role) -> (&'static str, &'static str) {
 
 async fn check(role: Role, settings: &Settings) -> anyhow::Result<()> {
     let address = if role == Role::Updater { Some(settings.listen) } else { settings.metrics_listen };
-    health::check(address.context("set SHINCHAKU_METRICS_LISTEN, for the worker and for this check")?).await
+    let unset = || BadSetting("set SHINCHAKU_METRICS_LISTEN, for the worker and for this check".into());
+    health::check(address.ok_or_else(unset)?).await
 }
 
-async fn work<F: Future<Output = anyhow::Result<()>>>(
-    role: Role,
-    settings: Settings,
-    run: impl FnOnce(Stage) -> F,
-) -> anyhow::Result<()> {
+async fn work(role: Role, settings: Settings, run: fn(Stage) -> Running) -> anyhow::Result<()> {
+    settings.check()?;
+    crate::time::set_local_zone(settings.default_time_zone.as_deref());
     let shutdown = process::shutdown_on_signal().context("cannot listen for signals")?;
-    let queue = Queue::connect(&settings.amqp_url, &format!("{role} {}", process::name()))?;
+    let queue = Queue::connect(&settings.amqp_url, &format!("{role} {}", settings.name()))?;
     let stage = Stage::new(Arc::new(settings), queue, shutdown);
     if let Some(address) = stage.settings.metrics_listen {
         health::serve(stage.clone(), role, address).await?;
     }
-    tracing::info!("{role} {} is starting as {}", crate::VERSION, process::name());
-    let pulse = Pulse::new(stage.clone(), role);
+    tracing::info!("{role} {} is starting as {}", crate::VERSION, stage.settings.name());
+    let heartbeats = HeartbeatSender::new(stage.clone(), role);
     let outcome = tokio::select! {
         outcome = run(stage.clone()) => outcome,
-        never = pulse.run() => match never {},
+        never = heartbeats.run() => match never {},
         () = overdue(&stage) => {
             tracing::warn!("leaving unfinished work, which will be delivered again");
             Ok(())
         }
     };
-    pulse.beat(true);
+    heartbeats.beat(true);
     stage.queue.close().await;
     outcome
 }

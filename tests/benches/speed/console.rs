@@ -88,14 +88,16 @@ fn history(start: i64) -> String {
              FROM entries WHERE cursor >= {start}000 ORDER BY source;"
         )
     };
+    const COUNTED: &str =
+        "count(*), sum(matched), min(cursor), max(cursor), min(first_seen), max(first_seen) FROM entries";
     let (copies, added) = ((1..=COPIES).rev().map(copy).collect::<String>(), start - COPIES * COPIES_APART);
     format!(
         "BEGIN; {copies}
          UPDATE sources SET added = {added};
          UPDATE counters SET entries = (SELECT count(*) FROM entries);
-         DELETE FROM tallies;
-         INSERT INTO tallies SELECT source, cursor - cursor % 3600000000, count(*), sum(matched) FROM entries GROUP BY 1, 2;
-         INSERT INTO tallies SELECT 0, cursor - cursor % 60000000, count(*), sum(matched) FROM entries GROUP BY 2;
+         DELETE FROM entry_counts;
+         INSERT INTO entry_counts SELECT source, first_seen - first_seen % 3600000, {COUNTED} GROUP BY 1, 2;
+         INSERT INTO entry_counts SELECT 0, first_seen - first_seen % 60000, {COUNTED} GROUP BY 2;
          INSERT INTO tags SELECT 'large', id FROM sources WHERE id % 2 = 0;
          INSERT INTO tags SELECT 'small', id FROM sources WHERE id % 100 = 0;
          INSERT INTO incidents SELECT id, id, 'failed', {start}, {start}, {}, 'timeout', 'site', 'no answer', 1
@@ -105,7 +107,7 @@ fn history(start: i64) -> String {
     )
 }
 
-async fn execute(setup: Setup, shinchaku: &Shinchaku, sql: String) {
+pub(crate) async fn execute(setup: Setup, shinchaku: &Shinchaku, sql: String) {
     let statements = raw_sql(AssertSqlSafe(sql));
     if let Setup::Sqlite = setup {
         let url = format!("sqlite://{}", shinchaku.path("database/shinchaku.db").display());

@@ -6,13 +6,17 @@ mod console;
 mod feeds;
 mod flight;
 mod meter;
+mod reader;
+mod render;
 mod rig;
 mod rounds;
 mod scale;
+mod search;
 mod sitemap;
 mod web;
 
-const PARTS: [&str; 7] = ["rounds", "growth", "idle", "flight", "sitemap", "console", "million"];
+const PARTS: [&str; 10] =
+    ["rounds", "growth", "idle", "flight", "sitemap", "console", "reader", "search", "render", "million"];
 
 #[tokio::main]
 async fn main() {
@@ -32,6 +36,9 @@ async fn main() {
             "flight" => flight::flight().await,
             "sitemap" => sitemap::sitemap().await,
             "console" => console::console().await,
+            "reader" => reader::reader().await,
+            "search" => search::search().await,
+            "render" => render::render().await,
             _ => scale::million().await,
         }
     }

@@ -28,12 +28,24 @@ pub(crate) fn own_cpu(process: u32) -> (f64, f64) {
     (seconds.iter().take(2).sum(), seconds.iter().skip(2).sum())
 }
 
-fn tree_cpu(process: u32) -> f64 {
+fn children(process: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    let ids: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+    ids.split_whitespace().filter_map(|id| id.parse().ok()).collect()
+}
+
+fn tree_cpu(process: u32) -> f64 {
     let (own, waited_for) = own_cpu(process);
-    own + waited_for + children.split_whitespace().filter_map(|child| child.parse().ok()).map(tree_cpu).sum::<f64>()
+    own + waited_for + children(process).into_iter().map(tree_cpu).sum::<f64>()
+}
+
+/// The memory of all that a process has started, in megabytes. A page that they share counts once.
+pub(crate) fn megabytes_of_descendants(process: u32) -> f64 {
+    let own = |child| {
+        let rollup = fs::read_to_string(format!("/proc/{child}/smaps_rollup")).unwrap_or_default();
+        megabytes_in(&rollup, "Pss").unwrap_or_default()
+    };
+    children(process).into_iter().map(|child| own(child) + megabytes_of_descendants(child)).sum()
 }
 
 fn cpu() -> f64 {
@@ -50,6 +62,10 @@ fn cpu() -> f64 {
 /// A line of a process's status in megabytes: `VmRSS` is what it holds now, `VmHWM` the most that it has held.
 pub(crate) fn megabytes(process: u32, line: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{process}/status")).expect("a process that runs");
-    let kibibytes = status.split(line).nth(1).and_then(|rest| rest.split_whitespace().nth(1)?.parse::<f64>().ok());
-    kibibytes.expect("the line in its status") * 1024.0 / 1e6
+    megabytes_in(&status, line).expect("the line in its status")
+}
+
+fn megabytes_in(text: &str, line: &str) -> Option<f64> {
+    let kibibytes: f64 = text.split(line).nth(1)?.split_whitespace().nth(1)?.parse().ok()?;
+    Some(kibibytes * 1024.0 / 1e6)
 }

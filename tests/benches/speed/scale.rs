@@ -43,8 +43,9 @@ pub(crate) async fn million() {
     for sources in [HOSTS, sources] {
         let shinchaku = Setup::Cluster.install().await.with("HOST_DELAY", "1s");
         let import = rig::import(&shinchaku, &web, sources).await;
+        let peak = meter::megabytes(shinchaku.running(Role::Updater)[0].id(), "VmHWM");
         println!(
-            "{sources} sources: imported in {:.1} s; 500 jobs leased in {:.1} ms",
+            "{sources} sources: imported in {:.1} s with {peak:.0} MB; 500 jobs leased in {:.1} ms",
             import.wall,
             lease_time(&shinchaku).await
         );

@@ -79,12 +79,23 @@ impl Site {
     /// A site on the `number`th loopback address, from 1. Sites with different numbers are different hosts.
     pub fn on_host(number: u16) -> Site {
         let ip = Ipv4Addr::from_bits(0x7f00_0000 + u32::from(number));
-        let socket = tokio::net::TcpSocket::new_v4().expect("a socket");
-        socket.bind((ip, 0).into()).expect("a free loopback port");
-        let listener = socket.listen(4096).expect("a socket that listens");
-        let (address, shared) = (listener.local_addr().expect("a bound socket"), Shared::default());
+        Site::bind((ip, 0).into()).expect("a free loopback port")
+    }
+
+    /// A site at the loopback address that a fixture names. Waits while another test has that address.
+    pub async fn at(address: &str) -> Site {
+        let address = address.parse().expect("an address and a port");
+        crate::eventually_some("the address is free", async || Site::bind(address).ok()).await
+    }
+
+    fn bind(address: SocketAddr) -> std::io::Result<Site> {
+        let socket = tokio::net::TcpSocket::new_v4()?;
+        socket.set_reuseaddr(address.port() != 0)?;
+        socket.bind(address)?;
+        let listener = socket.listen(4096)?;
+        let (address, shared) = (listener.local_addr()?, Shared::default());
         let router = axum::Router::new().fallback(answer).with_state(shared.clone());
-        Site { address, shared, server: tokio::spawn(axum::serve(listener, router).into_future()).abort_handle() }
+        Ok(Site { address, shared, server: tokio::spawn(axum::serve(listener, router).into_future()).abort_handle() })
     }
 
     pub fn url(&self, path: &str) -> String {

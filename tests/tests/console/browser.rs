@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use shinchaku_shared::codec;
 use shinchaku_shared::message::{Document, Parked};
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_shared::time::Time;
 use shinchaku_tests::{Page, Role, Shinchaku, Site, Way, eventually, in_time};
 
@@ -17,8 +17,9 @@ async fn park_next_document(shinchaku: &Shinchaku) {
     shinchaku.post("/api/v1/sources/1/poll", &json!({})).await;
     let mut inbox = queue.inbox::<Document>(1);
     let (document, ack) = in_time("the document is fetched", inbox.next()).await;
-    let (lane, payload) = (Lane::Documents.to_string(), codec::encode(&document).into());
-    let parked = Parked { key: 1, queue: lane, cause: "out of memory".into(), attempts: 3, at: Time::now(), payload };
+    let (queue_name, payload) = (QueueName::Documents.to_string(), codec::encode(&document).into());
+    let parked =
+        Parked { key: 1, queue: queue_name, cause: "out of memory".into(), attempts: 3, at: Time::now(), payload };
     queue.send(&parked).await.unwrap();
     ack.done().await;
     queue.close().await;
@@ -44,11 +45,11 @@ async fn a_person_adds_a_page_sees_news_arrive_opens_a_failure_and_replays_a_mes
     chromium.find("//*[@role = 'status' and contains(., 'is added')]").await;
 
     chromium.click("Today").await;
-    chromium.find("//h1[contains(., '3 new') and contains(., 'nothing needs you')]").await;
+    chromium.find("//h1[contains(., '0 new') and contains(., 'nothing needs you')]").await;
     site.put("/news/", newsroom("news", 6));
     shinchaku.records(&["poll", "1"]).await;
     chromium.find("//li[1][@class = 'arrived']//a[. = 'Announcement number 6']").await;
-    chromium.find("//h1[contains(., '4 new')]").await;
+    chromium.find("//h1[contains(., '1 new')]").await;
 
     site.put("/news/", Page::html("<h1>Closed for maintenance</h1>").status(500));
     shinchaku.records_with(1, &["poll", "1"]).await;
@@ -70,4 +71,53 @@ async fn a_person_adds_a_page_sees_news_arrive_opens_a_failure_and_replays_a_mes
     assert_eq!(chromium.complaints().await, [] as [Value; 0]);
     chromium.window.execute("console.error('heard')", Vec::new()).await.unwrap();
     assert_eq!(chromium.complaints().await.len(), 1, "errors must show in the log");
+}
+
+/// A page with so many articles, and a list of products.
+fn shop(articles: u32) -> Page {
+    let product = |number| format!("<li><a href=/shop/{number}>A fine kettle, model {number}</a> ¥1,200</li>");
+    let products: String = (1..=5).map(product).collect();
+    let news = String::from_utf8(newsroom("news", articles).body().to_vec()).unwrap();
+    Page::html(format!("{news}<section><h2>Our products</h2><ul class=shop>{products}</ul></section>"))
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs chromedriver"]
+async fn an_analyst_pastes_addresses_mends_a_doubt_names_a_topic_and_reads_the_report_in_japanese() {
+    let (site, shinchaku, chromium) = (Site::new(), Shinchaku::start(Way::OneProcess).await, Chromium::start().await);
+    let console = shinchaku.url().unwrap();
+    chromium.window.goto(&format!("{console}/login?token={}", shinchaku.token())).await.unwrap();
+    chromium.click("Add a source").await;
+    let other = Site::on_host(2);
+    let pasted = format!("{}\n{}", other.put("/news/", newsroom("news", 4)), other.url("/gone/"));
+    chromium.find("//textarea").await.send_keys(&pasted).await.unwrap();
+    chromium.click("Find their news").await;
+    chromium.find("//tr[contains(., 'Announcement number 4')]").await;
+    chromium.find("//tr[contains(., '/gone/') and contains(., '404')]").await;
+
+    shinchaku.record(&["add", &site.put("/news/", shop(0)), "--kind", "page"]).await;
+    site.put("/news/", shop(5));
+    chromium.window.goto(&format!("{console}/sources/2/repair")).await.unwrap();
+    chromium.find("//section[.//button[. = 'These are its news']]//a[contains(., 'A fine kettle')]").await;
+    chromium.click("Look").await;
+    chromium.find("//section[.//a[. = 'Announcement number 5']]//button[. = 'Apply']").await.click().await.unwrap();
+    eventually("the doubt is over", async || shinchaku.get("/api/v1/sources/2").await["doubt"].is_null()).await;
+    other.put("/news/", newsroom("news", 7));
+    shinchaku.records(&["poll", "--all"]).await;
+
+    chromium.click("Topics").await;
+    chromium.fill("name", "Seventh").await;
+    chromium.fill("query", "(number").await;
+    chromium.find("//*[@id = 'preview' and contains(., 'never closed')]").await;
+    chromium.fill("query", "\"number 7\"").await;
+    chromium.find("//*[@id = 'preview']//a[. = 'Announcement number 7']").await;
+    chromium.click("Save the topic").await;
+    chromium.find("//tr[contains(., 'Seventh') and contains(., 'matched')]").await;
+
+    chromium.devtools("Network.enable", json!({})).await;
+    chromium.devtools("Network.setExtraHTTPHeaders", json!({"headers": {"Accept-Language": "ja"}})).await;
+    chromium.click("Report").await;
+    chromium.find("//article[@lang = 'ja' and h3 = 'Seventh']//a[. = 'Announcement number 7']").await;
+    chromium.click("トピック").await;
+    chromium.find("//h1[. = 'トピック']").await;
 }

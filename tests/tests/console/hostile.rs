@@ -25,7 +25,8 @@ async fn no_screen_lets_markup_through_or_holds_inline_code() {
     let visitor = Visitor::sign_in(&shinchaku).await;
     let mut answers = vec![visitor.send("/add", &[("url", &url)]).await, visitor.send("/sources/1/repair", &[]).await];
     let screens = "/ /coverage /why /why?source=1 /sources /sources/1 /sources/1/robots /sources/1/settings \
-                   /sources/1/feed /entries /operations /operations/parked /operations/deliveries /operations/tokens /login";
+                   /sources/1/feed /entries /operations /operations/parked /operations/deliveries /operations/tokens \
+                   /operations/readers /sources/1/readers /login";
     for path in screens.split(' ') {
         answers.push(Answer::to(visitor.request(Method::GET, path)).await);
     }

@@ -12,11 +12,12 @@ async fn every_way_is_listed_best_first_and_add_stops_at_the_first(way: Way) {
     let head = link("/comments/feed") + &link("/broken") + &link("/linked");
     let page = Page::html(format!("<html><head>{head}</head>{}", newsroom("press", 0..5)));
     let url = site.put("/news/", page.header("link", "</header>; rel=alternate; type=\"application/atom+xml\""));
+    let newest = [4, 3].map(|number| Item::at(&site.url(&format!("/news/{number}.html"))));
     for path in ["/comments/feed", "/linked", "/header", "/news/rss.xml", "/index.xml", "/atom.xml"] {
-        site.put(path, news(0..2));
+        site.put(path, Page::rss(&newest));
     }
     site.put("/feed", Page::html("<html><p>A designed page</html>"));
-    let sitemap = site.put("/map.xml", Page::sitemap(&[Item::at(&site.url("/a"))]));
+    let sitemap = site.put("/map.xml", Page::sitemap(&newest));
     put_robots(&site, &format!("Disallow: /atom.xml\nSitemap: {sitemap}"));
 
     has(&add(&shinchaku, &url, &[]).await.added, json!({"url": site.url("/linked"), "last_poll": {"new": 2}}));
@@ -24,12 +25,15 @@ async fn every_way_is_listed_best_first_and_add_stops_at_the_first(way: Way) {
 
     let found = shinchaku.post("/api/v1/discover", &json!({"url": url})).await;
     let (candidates, tried) = (list(&found["candidates"]), list(&found["tried"]));
-    let paths = ["/linked", "/header", "/news/rss.xml", "/index.xml", "/map.xml", "/news/", "/comments/feed"];
+    let paths = ["/linked", "/header", "/news/rss.xml", "/index.xml", "/news/", "/map.xml", "/comments/feed"];
     assert_eq!(each(candidates, "url"), paths.map(|path| site.url(path)));
-    assert_eq!(each(candidates, "via"), ["link", "link_header", "path", "path", "robots", "list", "link"]);
+    assert_eq!(each(candidates, "via"), ["link", "link_header", "path", "path", "list", "robots", "link"]);
     let designed = tried.iter().find(|tried| tried["url"] == site.url("/feed")).unwrap();
     has(designed, json!({"status": 200, "bytes": 31, "verdict": "an HTML page, not a feed"}));
-    assert_eq!(shinchaku.record(&["discover", &url]).await["candidates"], found["candidates"]);
+    let printed = shinchaku.record(&["discover", &url]).await;
+    for field in ["url", "via", "kind", "reason"] {
+        assert_eq!(each(list(&printed["candidates"]), field), each(candidates, field));
+    }
     assert!(site.requests("/atom.xml").is_empty());
 }
 

@@ -31,7 +31,7 @@ async fn filters_and_search_ignore_case_and_width_and_apply_to_what_is_stored(wa
     items.push(item("e", "人事", "異動"));
     site.put("/feed", Page::rss(&items));
     has(&feed.poll().await, json!({"outcome": "filtered", "new": 1, "matched": 0}));
-    has(&shinchaku.record(&["why"]).await, json!({"new": 2, "filtered": 3}));
+    has(&shinchaku.record(&["why"]).await, json!({"new": 0, "filtered": 1}));
     assert_eq!(found(&shinchaku, &[]).await, "ab");
     assert_eq!(found(&shinchaku, &["--search", "ipa ビール"]).await, "a");
     assert_eq!(found(&shinchaku, &["--search", "ﾋﾞｰﾙ", "--filtered"]).await, "abc");

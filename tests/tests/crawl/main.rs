@@ -1,13 +1,19 @@
 //! Crawling, as a person sees it: from adding a source to the entries, the poll records and `why`.
 
+mod audits;
 mod cache;
 mod control;
 mod discovery;
+mod doubts;
 mod failures;
 mod filters;
 mod gaps;
+mod lists;
+mod newsroom;
+mod novelty;
 mod pages;
 mod pipeline;
+mod podcasts;
 mod politeness;
 mod redirects;
 mod retention;
@@ -19,4 +25,5 @@ mod sources;
 mod steps;
 mod subscriptions;
 mod transport;
+mod validators;
 mod why;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 use shinchaku_shared::message::{Finding, Report};
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_tests::{Item, Page, Role, Shinchaku, Site, Way, both_ways, eventually, in_time};
 
 use crate::steps::{add_feed, each, has, import, mentions, news, polls_on_record, text};
@@ -53,7 +53,7 @@ async fn only_the_added_items_reach_the_updater() {
     shinchaku.terminate(Role::Parser).await;
     site.put("/feed", news(0..22));
     shinchaku.post(&format!("/api/v1/sources/{}/poll", feed.id), &json!({})).await;
-    eventually("the document waits", async || queue.depth(Lane::Documents).await == Some(1)).await;
+    eventually("the document waits", async || queue.depth(QueueName::Documents).await == Some(1)).await;
     shinchaku.terminate(Role::Updater).await;
     shinchaku.add(Role::Parser).await;
     let (report, _) = in_time("the report comes", queue.inbox::<Report>(1).next()).await;

@@ -49,7 +49,7 @@ async fn recovers_unasked(way: Way) {
     let feed = add(&shinchaku, &site.put("/feed", Page::empty(500)), &["--kind", "feed", "--every", "1m"]).await;
     site.put("/feed", news(0..3));
     eventually("it is tried again", async || site.requests("/feed").len() == 2).await;
-    eventually("it has recovered", async || feed.state().await == "new").await;
+    eventually("it has recovered", async || feed.state().await == "quiet").await;
     let log = feed.log().await;
     assert_eq!(each(&log, "outcome"), ["failed", "new"]);
     assert!(time(&log[1]["at"]) >= time(&feed.added["next_poll"]));

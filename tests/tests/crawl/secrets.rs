@@ -1,7 +1,7 @@
 //! Credentials and headers go to the source's own origin only, and are shown nowhere.
 
 use serde_json::json;
-use shinchaku_tests::{Page, Request, Shinchaku, Site, Way, both_ways};
+use shinchaku_tests::{Item, Page, Request, Shinchaku, Site, Way, both_ways};
 
 use crate::steps::{Watched, add, has, news};
 
@@ -59,3 +59,16 @@ both_ways!(
     secrets_do_not_follow_a_redirect_and_are_never_shown,
     a_repair_keeps_secrets_on_their_origin_and_takes_none_to_another
 );
+
+#[tokio::test]
+async fn a_sources_proxy_is_used_and_its_password_is_neither_shown_nor_lost() {
+    let (shinchaku, site, proxy) = (Shinchaku::start(Way::OneProcess).await, Site::new(), Site::new());
+    proxy.put("/feed", Page::rss(&Item::several("news", 0..2)));
+    let with = |login: &str| proxy.url("").replace("://", &format!("://{login}@"));
+    let source = shinchaku.record(&["add", &site.url("/feed"), "--proxy", &with("me:secret")]).await;
+    assert_eq!((&source["entries"], source["proxy"].as_str()), (&2.into(), Some(&*with("***"))));
+    shinchaku.record(&["edit", "1", "--proxy", &with("***")]).await;
+    shinchaku.record(&["poll", "1"]).await;
+    assert_eq!(proxy.log().last().unwrap().header("proxy-authorization"), Some("Basic bWU6c2VjcmV0"));
+    assert!(site.log().is_empty() && !shinchaku.run(&["export"]).await.stdout.contains("secret"));
+}

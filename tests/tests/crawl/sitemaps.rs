@@ -142,15 +142,15 @@ async fn gzip_is_known_by_its_bytes_and_news_has_its_title_and_date(way: Way) {
         site.url("/story")
     ));
     site.put("/news.xml", Page::new("text/xml", story.gzipped().body().clone()));
-    let secure = site.url("/b").replace("http:", "https:");
-    site.put("/plain.xml.gz", Page::text(format!("{}\n{secure}\n", site.url("/a"))));
+    let foreign = "http://elsewhere.example/b";
+    site.put("/plain.xml.gz", Page::text(format!("{}\n{foreign}\n", site.url("/a"))));
     let index = put_index(&site, "/index.xml", &[("/news.xml", ""), ("/plain.xml.gz", "")]);
     let source = add_sitemap(&shinchaku, &index).await;
     has(source.first_poll(), json!({"new": 2, "skipped": 1}));
     let story = source.entries().await.into_iter().find(|entry| entry["link"] == site.url("/story")).unwrap();
     has(&story, json!({"title": "新着", "published": "2020-08-04T00:00:00Z"}));
     let output = shinchaku.run(&["sitemap", &index]).await;
-    assert_eq!(output.stderr, format!("skip(host): {secure}\nkept=2 skipped=1\n"));
+    assert_eq!(output.stderr, format!("skip(host): {foreign}\nkept=2 skipped=1\n"));
 }
 
 both_ways!(

@@ -87,3 +87,23 @@ both_ways!(
     a_source_is_added_once_edited_paused_and_removed_with_its_entries,
     bad_input_names_its_cause_and_changes_nothing
 );
+
+#[tokio::test]
+async fn wrong_usage_exits_with_2_whoever_finds_it_and_an_empty_setting_is_no_mistake() {
+    let shinchaku = Shinchaku::new(Way::OneProcess).await;
+    for arguments in [
+        &["add", "not a URL"][..],
+        &["add", "http://127.0.0.1:1/", "--no-fetch", "--every", "5s"],
+        &["add", "http://127.0.0.1:1/", "--no-fetch", "--proxy", "ftp://127.0.0.1"],
+        &["entries", "--after", "junk"],
+        &["notify", "add", "ftp://127.0.0.1/"],
+        &["robots", "junk"],
+        &["serve", "junk"],
+        &["status", "--database-url", "junk"],
+    ] {
+        assert_eq!(shinchaku.run(arguments).await.status, Some(2), "{arguments:?}");
+    }
+    let blank = ["SERVER", "PUBLIC_URL", "HOST_DELAY", "RETENTION", "PROXY", "MAX_ITEMS", "DATABASE_URL"];
+    let shinchaku = blank.into_iter().fold(shinchaku, |shinchaku, name| shinchaku.with(name, ""));
+    assert_eq!(shinchaku.record(&["status"]).await["sources"], 0);
+}

@@ -101,9 +101,12 @@ pub(crate) fn mentions(value: &Value, words: &str) {
     assert!(value.to_string().contains(words), "expected {words:?} in {value:#}");
 }
 
-/// The error of a command that must fail.
+/// The error of a command that must fail, or be refused as wrong usage.
 pub(crate) async fn refusal(shinchaku: &Shinchaku, arguments: &[&str]) -> Value {
-    shinchaku.records_with(1, arguments).await.remove(0)["error"].take()
+    let output = shinchaku.run(&[arguments, &["--json"]].concat()).await;
+    let error = output.records().remove(0)["error"].take();
+    assert_eq!(output.status, Some(if error["reason"] == "invalid" { 2 } else { 1 }), "{output:#?}");
+    error
 }
 
 /// A feed of the items `news-NUMBER`, with an `ETag`.

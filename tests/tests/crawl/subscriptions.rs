@@ -50,3 +50,32 @@ async fn an_export_imports_as_the_same_sources(way: Way) {
 }
 
 both_ways!(folders_become_tags_and_what_cannot_be_imported_is_listed, an_export_imports_as_the_same_sources);
+
+#[tokio::test]
+async fn a_file_sets_no_headers_or_proxy_and_each_robots_override_is_named() {
+    let url = Site::new().url("/feed");
+    let options = json!({"headers": ["Cookie: a=1"], "proxy": "http://127.0.0.1:1", "ignore_robots": "agreed"});
+    let opml = format!("<opml><body><outline xmlUrl='{url}' shinchaku:options='{options}'/></body></opml>");
+    for (flags, kept) in [(&[][..], json!("agreed")), (&["--no-overrides"], Value::Null)] {
+        let shinchaku = Shinchaku::new(Way::OneProcess).await;
+        let said = shinchaku.run(&[&["import", &shinchaku.file("list.opml", &opml)], flags].concat()).await.stdout;
+        assert!(said.contains("robots.txt") && said.contains(&url) && said.contains("dropped") == kept.is_null());
+        has(&shinchaku.record(&["sources"]).await, json!({"headers": [], "proxy": null, "ignore_robots": kept}));
+    }
+}
+
+#[tokio::test]
+async fn a_feed_in_two_folders_has_both_tags_however_long_the_file_is() {
+    let (shinchaku, site) = (Shinchaku::new(Way::OneProcess).await, Site::new());
+    let outline = |number: u32| format!("<outline xmlUrl='{}'/>", site.url(&format!("/{number}")));
+    let (many, again) = ((0..5001).map(outline).collect::<String>(), outline(0));
+    let opml = format!("<opml><outline text='All'>{many}</outline><outline text='Best'>{again}</outline></opml>");
+    has(
+        &shinchaku.record(&["import", &shinchaku.file("long.opml", opml)]).await,
+        json!({"added": 5001, "existing": 0}),
+    );
+    has(
+        &shinchaku.record(&["sources", "--tag", "Best"]).await,
+        json!({"url": site.url("/0"), "tags": ["All", "Best"]}),
+    );
+}

@@ -9,13 +9,17 @@ async fn sources_that_were_not_observed_come_first_each_with_the_next_command(wa
     let (shinchaku, site) = (Shinchaku::start(way).await, Site::new());
     put_robots(&site, "Disallow: /blocked");
     add_feed(&shinchaku, &site.put("/empty", news([]))).await;
-    add(&shinchaku, &site.put("/filtered", news(0..2)), &["--include", "absent"]).await;
+    let filtered = add(&shinchaku, &site.put("/filtered", news(0..1)), &["--include", "absent"]).await;
+    site.put("/filtered", news(0..3));
+    filtered.poll().await;
     let why = shinchaku.record(&["why"]).await;
     has(&why, json!({"complete": true, "new": 0}));
     mentions(&why["message"], "You may report no news");
     mentions(&why["message"], "A filter hid 2 entries");
 
-    add_feed(&shinchaku, &site.put("/new", news(0..3))).await;
+    let new = add_feed(&shinchaku, &site.put("/new", news(0..1))).await;
+    site.put("/new", news(0..4));
+    new.poll().await;
     let paused = add_feed(&shinchaku, &site.url("/empty?2")).await;
     paused.run("pause", &[]).await;
     let blocked = add_feed(&shinchaku, &site.url("/blocked")).await;

@@ -47,7 +47,9 @@ async fn a_command_says_so_and_the_next_one_stores_it_all(shinchaku: &Shinchaku,
     outgrow(shinchaku, &site).await;
     assert_blames_the_disk(&Output::of(disk.fill(shinchaku.command(&["poll", "--all", "--json"]))).await);
     disk.free(None);
-    assert_eq!(shinchaku.record(&["poll", "--all"]).await["new"], LONG_ENTRIES);
+    // The job that the first command left may run before the one that this asks for, so either poll stores them.
+    shinchaku.record(&["poll", "--all"]).await;
+    assert_eq!(shinchaku.record(&["status"]).await["entries"], LONG_ENTRIES + 1);
     parked(shinchaku, 0).await;
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use reqwest::Method;
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_tests::{Answer, Item, Page, Process, Relay, Role, Shinchaku, Site, Way, eventually};
 use tokio::task::JoinSet;
 
@@ -40,10 +40,14 @@ async fn without_an_updater_a_backlog_stays_in_the_database_and_no_site_is_asked
     assert_eq!(during.iter().collect::<std::collections::HashSet<_>>().len(), during.len(), "a feed was asked twice");
     let queue = Queue::connect(&shinchaku.slot().amqp_url, "test").unwrap();
     eventually("RabbitMQ answers", async || queue.trouble().is_none()).await;
-    for (lane, most) in [(Lane::Jobs, 0), (Lane::Documents, 0), (Lane::Reports, during.len() as u64), (Lane::Leases, 2)]
-    {
-        let is_short = async || queue.depth(lane).await.is_some_and(|depth| depth <= most);
-        eventually(&format!("at most {most} messages wait on {lane}"), is_short).await;
+    for (queue_name, most) in [
+        (QueueName::Jobs, 0),
+        (QueueName::Documents, 0),
+        (QueueName::Reports, during.len() as u64),
+        (QueueName::Leases, 2),
+    ] {
+        let is_short = async || queue.depth(queue_name).await.is_some_and(|depth| depth <= most);
+        eventually(&format!("at most {most} messages wait on {queue_name}"), is_short).await;
     }
     for role in [Role::Broker, Role::Fetcher, Role::Parser] {
         let megabytes = resident_megabytes(&shinchaku.running(role)[0]);

@@ -4,7 +4,7 @@ use lapin::BasicProperties;
 use lapin::options::BasicPublishOptions;
 use serde_json::{Value, json};
 use shinchaku_shared::message::Document;
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_tests::{Item, Page, Role, Shinchaku, Site, Way, both_ways, in_time};
 
 use crate::rig::{Database, ask_for_polls, import, parked, poll_of, publish, stored, text, until_stored};
@@ -103,10 +103,10 @@ async fn what_no_stage_can_decode_is_parked_until_it_is_dropped() {
     let (site, shinchaku) = (Site::new(), Shinchaku::start(Way::Cluster).await);
     import(&shinchaku, &[publish(&site, "/feed", &["first"])]).await;
     let channel = shinchaku.slot().channel().await;
-    for lane in [Lane::Jobs, Lane::Documents, Lane::Reports, Lane::Dead] {
+    for queue_name in [QueueName::Jobs, QueueName::Documents, QueueName::Reports, QueueName::Dead] {
         for body in [&b"\x01\xff\xff\0"[..], b"\x63 from a later release"] {
             let (options, properties) = (BasicPublishOptions::default(), BasicProperties::default());
-            channel.basic_publish("".into(), lane.as_str().into(), options, body, properties).await.unwrap();
+            channel.basic_publish("".into(), queue_name.as_str().into(), options, body, properties).await.unwrap();
         }
     }
     publish(&site, "/feed", &["second", "first"]);

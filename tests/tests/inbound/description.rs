@@ -34,7 +34,8 @@ fn fits(value: &Value, schema: &Value, description: &Value) -> bool {
             let parts = schema["allOf"].as_array().into_iter().flatten().chain([schema]);
             let parts = parts.filter_map(|part| resolved(part, description)["properties"].as_object());
             let known: Map<String, Value> = parts.flat_map(Map::clone).collect();
-            fields.iter().all(|(name, field)| known.get(name).is_some_and(|schema| fits(field, schema, description)))
+            let schema_of = |name| known.get(name).or(schema.get("additionalProperties"));
+            fields.iter().all(|(name, field)| schema_of(name).is_some_and(|schema| fits(field, schema, description)))
         }
     }
 }
@@ -53,13 +54,14 @@ async fn what_the_api_answers_fits_its_description() {
     shinchaku.post("/api/v1/feeds", &json!({"tag": "news"})).await;
     shinchaku.post("/api/v1/notifications", &json!({"url": site.url("/hook")})).await;
 
+    let cursor = shinchaku.get("/api/v1/entries").await["items"][0]["cursor"].take();
     let (description, mut checked) = (shinchaku.get("/api/v1/openapi.json").await, 0);
     for (method, route, operation) in operations(&description) {
         let schema = &operation["responses"]["200"]["content"]["application/json"]["schema"];
         let is_passed_over = ["describe", "show_dead"].contains(&text(&operation["operationId"]));
         if method == Method::GET && route.starts_with("/api/") && schema.is_object() && !is_passed_over {
             let id = if route.contains("/polls/") { &source["last_poll"]["id"] } else { &source["id"] };
-            let answer = shinchaku.get(&route.replace("{id}", text(id))).await;
+            let answer = shinchaku.get(&route.replace("{id}", text(id)).replace("{cursor}", text(&cursor))).await;
             assert!(fits(&answer, schema, &description), "{route}: {answer:#}");
             assert!(!fits(&json!({"unheard_of": 1}), schema, &description));
             checked += 1;

@@ -72,7 +72,7 @@ async fn several_items_are_stored_all_or_none(way: Way) {
     let shinchaku = Shinchaku::start(way).await;
     let item = |feed: &str, title: &str| json!({"feedlink": feed, "feedtitle": "Same", "guid": title, "title": title});
     for (bad, field) in [
-        (json!({"feedlink": "script:a", "title": "x", "published_date": "soon"}), "published_date"),
+        (json!({"feedlink": "script:a", "title": "x", "link": "javascript:x()"}), "link"),
         (json!({"feedlink": "script:a", "body": {}}), "body"),
         (json!({"feedlink": "not a URL", "title": "x"}), "feedlink"),
         (json!({"title": "x"}), "feedlink"),
@@ -130,3 +130,16 @@ both_ways!(
     check_digest_answers_with_those_that_are_not_stored,
     parameters_come_in_any_form_and_the_key_is_never_logged,
 );
+
+#[tokio::test]
+async fn a_path_may_end_in_its_format_and_a_date_that_cannot_be_read_is_left_out() {
+    let shinchaku = Shinchaku::start(Way::OneProcess).await;
+    let item = [("feedlink", "https://a.example/"), ("feedtitle", "A"), ("title", "abc"), ("published_date", "soon")];
+    assert_eq!(call(&shinchaku, "update_feed.json", &item).await.json(), json!({"result": true}));
+    assert_eq!(shinchaku.record(&["entries"]).await["published"], json!(null));
+    assert!(shinchaku.record(&["log"]).await["warnings"].to_string().contains("dates"));
+    assert!(call(&shinchaku, "export.opml", &[]).await.text.contains("xmlUrl=\"https://a.example/\""));
+    assert_eq!(call(&shinchaku, "export.json", &[]).await.json()[0]["title"], "A");
+    let digests = json!([ABC, BLANK]).to_string();
+    assert_eq!(call(&shinchaku, "check_digest.json", &[("digests", &digests)]).await.json(), json!([BLANK]));
+}

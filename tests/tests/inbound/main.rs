@@ -43,7 +43,8 @@ async fn edit(shinchaku: &Shinchaku, id: &str, patch: Value) {
 
 /// Makes a token, and returns its secret.
 async fn token(shinchaku: &Shinchaku, scope: &str, source: Option<&str>) -> String {
-    text(&shinchaku.post("/api/v1/tokens", &json!({"scope": scope, "source": source})).await["token"]).into()
+    text(&shinchaku.post("/api/v1/tokens", &json!({"scope": scope, "name": scope, "source": source})).await["token"])
+        .into()
 }
 
 /// The text of a new output feed.

@@ -8,7 +8,22 @@ use crate::description::operations;
 use crate::{add, push_source, text, titles, token};
 
 /// All that each scope may call. It is written out, so that a right cannot be granted by accident.
-const RIGHTS: [(&str, &[&str]); 3] = [
+const RIGHTS: [(&str, &[&str]); 4] = [
+    (
+        "reader",
+        &[
+            "change_subscription",
+            "describe",
+            "import_subscriptions",
+            "list_marked_entries",
+            "list_subscriptions",
+            "list_tags",
+            "mark",
+            "read_all",
+            "show_entry",
+            "subscribe",
+        ],
+    ),
     (
         "read",
         &[
@@ -17,8 +32,13 @@ const RIGHTS: [(&str, &[&str]); 3] = [
             "list_entries",
             "list_polls",
             "list_robots_files",
+            "list_skipped_urls",
             "list_source_polls",
             "list_sources",
+            "list_tags",
+            "list_topics",
+            "report",
+            "show_entry",
             "show_poll",
             "show_source",
             "status",
@@ -67,13 +87,17 @@ async fn every_route_refuses_a_missing_a_wrong_and_a_too_narrow_token(way: Way) 
             };
             // Only the head is read, since events never end.
             let status = request.send().await.unwrap().status().as_u16();
-            let is_allowed = holder.is_some_and(|(_, rights)| rights.contains(&name));
+            // Fastladder's routes may end in the format of their answer.
+            let plain_name = name.trim_end_matches("_json").trim_end_matches("_opml");
+            let is_allowed = holder.is_some_and(|(_, rights)| rights.contains(&plain_name));
             let expected: &[u16] = match name {
                 _ if OPEN.contains(&name) => &[200],
                 "distribute" => &[410],
                 "verify_intent" | "read_feed" => &[404],
                 // What they name is not there.
-                "show_poll" | "hand_back" if is_allowed => &[404],
+                "show_poll" | "show_entry" | "hand_back" if is_allowed => &[404],
+                "change_subscription" if is_allowed => &[404],
+                "mark" if is_allowed => &[204],
                 _ if is_allowed => &[200, 400, 422],
                 _ if is_rpc => &[404],
                 _ if holder.is_some() => &[403],
@@ -81,7 +105,11 @@ async fn every_route_refuses_a_missing_a_wrong_and_a_too_narrow_token(way: Way) 
             };
             assert!(expected.contains(&status), "{method} {path} answers {status} to {secret:?}, {holder:?}");
             if let Some((scope, _)) = holder {
-                assert_eq!(operation["security"].to_string().contains(scope), is_allowed, "{name} for {scope}");
+                assert_eq!(
+                    operation["security"].to_string().contains(&format!("\"{scope}\"")),
+                    is_allowed,
+                    "{name} for {scope}"
+                );
             }
         }
     }

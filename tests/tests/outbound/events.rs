@@ -76,7 +76,7 @@ async fn follow_prints_each_entry_once(shinchaku: Shinchaku) {
     let follower = Process::spawn(&mut shinchaku.command(&["entries", "--follow", "--json"]));
     for (title, lines) in [("second", 2), ("third", 3)] {
         push(&shinchaku, "inbox", &[title]).await;
-        eventually("the entry is printed", async || follower.log().contains(title)).await;
+        eventually("the entry is printed", async || follower.log().contains(&format!("\"{title}\""))).await;
         assert_eq!(follower.log().lines().count(), lines, "{}", follower.log());
     }
 }

@@ -7,7 +7,7 @@ use shinchaku_tests::{Output, Page, Shinchaku, Site, Way, in_time, self_signed};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::scene::{add_inbox, push, text};
+use crate::scene::{add_inbox, age, push, text};
 
 const GREETING: &str = "220 ready\r\n";
 
@@ -16,7 +16,7 @@ async fn accept(listener: &TcpListener) -> TcpStream {
 }
 
 /// Serves one connection, and gives `verdict` on its message. Returns the commands, and the message.
-async fn converse(listener: &TcpListener, verdict: &str) -> (Vec<String>, String) {
+pub(crate) async fn converse(listener: &TcpListener, verdict: &str) -> (Vec<String>, String) {
     answer(&mut accept(listener).await, GREETING, verdict).await
 }
 
@@ -30,6 +30,8 @@ async fn answer(stream: impl AsyncRead + AsyncWrite, greeting: &str, verdict: &s
             "EHLO" => "250-hello\r\n250-STARTTLS\r\n250 AUTH PLAIN",
             "STAR" => "220 go on",
             "AUTH" => "235 welcome",
+            "RCPT" if command.contains("<left@") => "550 no such user",
+            "RCPT" if command.contains("<full@") && verdict.contains("first") => "452 mailbox full",
             "DATA" => {
                 writer.write_all(b"354 go on\r\n").await.unwrap();
                 while let Some(line) = lines.next_line().await.unwrap().filter(|line| line != ".") {
@@ -76,6 +78,7 @@ async fn a_mail_reaches_its_recipients_alone_whatever_the_publisher_writes() {
     let login = format!("AUTH PLAIN {}", STANDARD.encode("\0me\0p@ss"));
     let recipients = ["RCPT TO:<a+news@home.example>", "RCPT TO:<b@home.example>"];
     assert_eq!(commands[1..], [&login, "MAIL FROM:<bot@news.example>", recipients[0], recipients[1], "DATA", "QUIT"]);
+    assert!(commands[0] == "EHLO news.example" && message.contains("MIME-Version: 1.0\r\n"), "{commands:?}{message}");
     let mail = MessageParser::new().parse(&message).unwrap();
     let subject = mail.subject().unwrap();
     assert!(mail.bcc().is_none() && !subject.contains(['\r', '\n']), "{message}");
@@ -130,4 +133,19 @@ async fn a_digest_by_mail_names_the_source_that_could_not_be_seen() {
     let body = mail.body_text(0).unwrap();
     assert!(mail.subject().unwrap().ends_with("not everything could be seen"), "{message}");
     assert!(body.contains("Brewery: ") && body.contains("500"), "{body}");
+}
+
+#[tokio::test]
+async fn an_address_that_is_refused_keeps_the_mail_from_no_other_and_none_gets_it_twice() {
+    let (shinchaku, listener) = mailing("smtp", ",left@home.example,full@home.example", "new").await;
+    add_inbox(&shinchaku, "inbox").await;
+    let ((), (_, first)) = tokio::join!(push(&shinchaku, "inbox", &["news"]), converse(&listener, "250 first"));
+    let listed = shinchaku.record(&["notify", "list"]).await;
+    assert!(first.contains("news") && listed["owed"] == 1, "{listed}");
+    assert!(text(&listed["last_error"]).contains("left@home.example"), "{listed}");
+
+    age(&shinchaku, "deliveries", "due_at").await;
+    let (_, (commands, _)) = tokio::join!(shinchaku.records(&["poll"]), converse(&listener, "250 second"));
+    assert_eq!(commands[3..], ["RCPT TO:<full@home.example>", "DATA", "QUIT"]);
+    assert_eq!(shinchaku.record(&["notify", "list"]).await["owed"], 0);
 }

@@ -6,5 +6,7 @@ mod feeds;
 mod mail;
 mod outbox;
 mod problems;
+mod recipients;
+mod report;
 mod scene;
 mod webhooks;

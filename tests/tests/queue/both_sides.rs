@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shinchaku_shared::codec;
 use shinchaku_shared::message::{LeaseReply, LeaseRequest, Parked, Receipts, Report};
-use shinchaku_shared::queue::Lane;
+use shinchaku_shared::queue::QueueName;
 use shinchaku_tests::{PATIENCE, Way, both_ways, eventually, eventually_some, in_time};
 
 use crate::samples::{assert_drained, finish, heavy, next, open, report, send_all, take_parked};
@@ -48,7 +48,7 @@ async fn no_more_than_the_prefetch_is_in_hand(way: Way) {
     let mut inbox = queue.inbox::<Report>(2);
     let ((_, first), _second) = (next(&mut inbox).await, next(&mut inbox).await);
     assert!(inbox.try_next().is_none());
-    assert!(queue.depth(Lane::Reports).await.unwrap() >= 10, "the rest is left for other consumers");
+    assert!(queue.depth(QueueName::Reports).await.unwrap() >= 10, "the rest is left for other consumers");
     first.done().await;
     assert_eq!(next(&mut inbox).await.0, report(2));
 }
@@ -123,7 +123,7 @@ async fn what_cannot_be_decoded_is_parked_without_its_neighbours(way: Way) {
     let (queue, slot) = open(way).await;
     let newer = bytes::Bytes::from_static(b"\x63from a later release");
     let (_, sent, _) =
-        tokio::join!(send_all(&queue, 0..3), queue.resend(Lane::Reports, newer.clone()), send_all(&queue, 3..6));
+        tokio::join!(send_all(&queue, 0..3), queue.resend(QueueName::Reports, newer.clone()), send_all(&queue, 3..6));
     sent.unwrap();
     let mut inbox = queue.inbox::<Report>(10);
     assert_eq!(finish(&mut inbox, 6).await, [0, 1, 2, 3, 4, 5]);
@@ -136,7 +136,8 @@ async fn what_cannot_be_decoded_is_parked_without_its_neighbours(way: Way) {
 async fn a_parked_message_that_fails_is_not_parked_again(way: Way) {
     let (queue, _slot) = open(way).await;
     let (cause, payload) = ("a cause".into(), "a payload".into());
-    let parked = Parked { key: 1, queue: Lane::Jobs.to_string(), cause, attempts: 3, at: Default::default(), payload };
+    let parked =
+        Parked { key: 1, queue: QueueName::Jobs.to_string(), cause, attempts: 3, at: Default::default(), payload };
     queue.send(&parked).await.unwrap();
     let mut inbox = queue.inbox::<Parked>(1);
     for _ in 0..4 {
@@ -149,7 +150,7 @@ async fn a_parked_message_that_fails_is_not_parked_again(way: Way) {
 async fn an_offer_arrives(way: Way) {
     let (queue, _slot) = open(way).await;
     queue.offer(&Receipts(Vec::new()));
-    eventually("it waits on the queue", async || queue.depth(Lane::Receipts).await == Some(1)).await;
+    eventually("it waits on the queue", async || queue.depth(QueueName::Receipts).await == Some(1)).await;
     let mut inbox = queue.inbox::<Receipts>(1);
     assert_eq!(eventually_some("it is here", async || inbox.try_next()).await.0, Receipts(Vec::new()));
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use lapin::BasicProperties;
 use shinchaku_shared::codec;
 use shinchaku_shared::message::{Parked, Report};
-use shinchaku_shared::queue::{Lane, Queue};
+use shinchaku_shared::queue::{Queue, QueueName};
 use shinchaku_tests::{Relay, Services, eventually};
 
 use crate::samples::{assert_drained, connect, finish, heavy, next, report, send_all, take_parked};
@@ -20,7 +20,7 @@ async fn messages_that_are_ready_together_share_a_rabbitmq_message() {
     let slot = Services::shared().slot().await;
     let queue = connect(&slot.amqp_url).await;
     send_all(&queue, 0..640).await;
-    assert!((20..64).contains(&queue.depth(Lane::Reports).await.unwrap()));
+    assert!((20..64).contains(&queue.depth(QueueName::Reports).await.unwrap()));
 }
 
 #[tokio::test]
@@ -49,7 +49,7 @@ async fn outages_spend_no_attempts_and_sending_waits_through_them() {
         let (_, ack) = next(&mut inbox).await;
         relay.cut();
         outage(&queue).await;
-        eventually("the depth is unknown", async || queue.depth(Lane::Reports).await.is_none()).await;
+        eventually("the depth is unknown", async || queue.depth(QueueName::Reports).await.is_none()).await;
         ack.done().await;
         relay.open();
     }

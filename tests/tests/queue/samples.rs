@@ -2,7 +2,7 @@
 
 use shinchaku_shared::ids::{Digest, PollId, SourceId, TargetId};
 use shinchaku_shared::message::{Fetch, Finding, Parked, Report, Ticket};
-use shinchaku_shared::queue::{Ack, Inbox, Lane, Message, Queue};
+use shinchaku_shared::queue::{Ack, Inbox, Message, Queue, QueueName};
 use shinchaku_shared::time::Time;
 use shinchaku_tests::{Services, Slot, Way, eventually, in_time};
 
@@ -29,6 +29,7 @@ pub(crate) fn report(number: i64) -> Report {
         stamp: None,
         options: Digest(0),
         deadline: Time(0),
+        ..Ticket::default()
     };
     Report { ticket, fetch: Fetch::default(), finding: Finding::NotModified }
 }
@@ -72,7 +73,10 @@ pub(crate) async fn take_parked(queue: &Queue) -> Parked {
 pub(crate) async fn assert_drained(queue: Queue, slot: Option<&Slot>) {
     queue.close().await;
     let Some(slot) = slot else {
-        return assert_eq!((queue.depth(Lane::Reports).await, queue.depth(Lane::Dead).await), (Some(0), Some(0)));
+        return assert_eq!(
+            (queue.depth(QueueName::Reports).await, queue.depth(QueueName::Dead).await),
+            (Some(0), Some(0))
+        );
     };
     let channel = slot.channel().await;
     for name in ["shinchaku.reports", "shinchaku.reports.suspects", "shinchaku.dead"] {

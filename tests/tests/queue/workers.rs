@@ -52,7 +52,7 @@ async fn a_mistyped_url_or_a_port_in_use_is_refused_with_the_setting_to_change()
         (format!("amqp://me:{PASSWORD}@{taken}"), "SHINCHAKU_METRICS_LISTEN"),
     ] {
         let output = Output::of(broker(&url, &taken)).await;
-        assert_eq!(output.status, Some(1));
+        assert_eq!(output.status, Some(if setting == "SHINCHAKU_AMQP_URL" { 2 } else { 1 }));
         assert!(output.stderr.contains(setting) && !output.stderr.contains(PASSWORD), "{output:?}");
     }
 }

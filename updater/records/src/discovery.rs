@@ -5,6 +5,8 @@ use shinchaku_shared::message::{self, Kind, Via};
 use shinchaku_shared::time::Time;
 use utoipa::ToSchema;
 
+use crate::Doubt;
+
 /// The body of `POST /api/v1/discover`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -17,6 +19,8 @@ pub struct Discover {
     pub time_zone: Option<String>,
     /// Whether the URL's own host may be a private address.
     pub allow_private: bool,
+    /// Whether a browser draws the site's pages.
+    pub render: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -24,6 +28,8 @@ pub struct Discovery {
     /// Only what really parsed, best first.
     pub candidates: Vec<Candidate>,
     pub tried: Vec<Tried>,
+    /// The site's terms of use, if a page links to them.
+    pub terms: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -34,8 +40,24 @@ pub struct Candidate {
     pub title: Option<String>,
     pub items: u32,
     pub select: Option<String>,
+    /// Whether only a browser sees its items.
+    #[serde(default)]
+    pub render: bool,
     /// Its first items.
     pub preview: Vec<Preview>,
+    /// The page that it stands for.
+    pub site: Option<String>,
+    /// What speaks for it or against it.
+    pub reason: Option<String>,
+    pub doubt: Option<Doubt>,
+}
+
+/// Why a source is watched as it is.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Choice {
+    pub reason: Option<String>,
+    /// The site's terms of use, if a page links to them.
+    pub terms: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -57,7 +79,8 @@ pub struct Tried {
 /// The answer to `POST /api/v1/sources/{id}/repair`, which changes nothing.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Repair {
-    /// Best first. One is applied by a `PATCH` of its `url` (if `moved`), `kind` and `select`.
+    /// Best first. One is applied by a `PATCH` of its `url` (if `moved`), `kind`, `select` and `site`. One with a
+    /// `doubt` is for a person to choose.
     pub proposals: Vec<Proposal>,
     pub tried: Vec<Tried>,
 }
@@ -82,7 +105,11 @@ impl From<message::Discovery> for Discovery {
             title: way.title,
             items: way.items,
             select: way.select,
+            render: way.render,
             preview: way.preview.into_iter().map(preview).collect(),
+            site: way.site.map(String::from),
+            reason: way.reason,
+            doubt: way.doubt.map(|message::Doubt { reason, message }| Doubt { reason, message, since: Time::now() }),
         });
         let tried =
             found.tried.into_iter().map(|message::Tried { url, status, content_type, bytes, verdict, .. }| Tried {
@@ -92,6 +119,6 @@ impl From<message::Discovery> for Discovery {
                 bytes,
                 verdict,
             });
-        Discovery { candidates: candidates.collect(), tried: tried.collect() }
+        Discovery { candidates: candidates.collect(), tried: tried.collect(), terms: found.terms.map(String::from) }
     }
 }

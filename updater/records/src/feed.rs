@@ -14,6 +14,10 @@ pub struct NewFeed {
     pub tag: Option<String>,
     /// Words that must all be in the title or the text.
     pub search: Option<String>,
+    /// In the query language.
+    pub query: Option<String>,
+    /// The name of a topic.
+    pub topic: Option<String>,
 }
 
 /// A source, a tag or a search as a feed. Whoever has one of its addresses can read it.
@@ -24,6 +28,8 @@ pub struct Feed {
     pub source: Option<SourceId>,
     pub tag: Option<String>,
     pub search: Option<String>,
+    pub query: Option<String>,
+    pub topic: Option<String>,
     pub created: Time,
     /// The unguessable part of `/feeds/{key}.atom` and `/feeds/{key}.json`.
     pub key: String,

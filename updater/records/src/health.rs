@@ -1,5 +1,7 @@
 //! How well the sources are observed, and how the pipeline is doing.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::SourceId;
 use shinchaku_shared::message::Role;
@@ -16,6 +18,7 @@ words! {
         Failed = "failed",
         Blocked = "blocked",
         NotPolled = "not_polled",
+        Doubtful = "doubtful",
         New = "new",
         Filtered = "filtered",
         Empty = "empty",
@@ -37,7 +40,7 @@ pub struct WhyQuery {
     pub source: Option<String>,
     /// A day, such as `2026-08-04`; the last 24 hours unless given.
     pub on: Option<String>,
-    /// The zone of that day; UTC unless given.
+    /// The zone of that day; the setting `TIME_ZONE` unless given.
     pub time_zone: Option<String>,
 }
 
@@ -46,9 +49,10 @@ pub struct WhyQuery {
 pub struct Why {
     pub from: Time,
     pub to: Time,
-    /// Whether every source was fully observed.
+    /// Whether there was a source, every source was fully observed, and no filter has hidden entries while it lacked an
+    /// article's text.
     pub complete: bool,
-    /// How many new entries pass their filter.
+    /// How many new entries pass their filter. Initial ones are no news, and do not count.
     pub new: u64,
     /// How many new entries a filter hides.
     pub filtered: u64,
@@ -68,6 +72,12 @@ pub struct SourceState {
     pub message: String,
     pub new: u64,
     pub filtered: u64,
+    /// How many new entries its filter has judged without the text of their articles.
+    #[serde(default)]
+    pub unread: u64,
+    /// Why it was failing or blocked.
+    #[serde(default)]
+    pub reason: Option<Reason>,
     /// When the trouble began.
     pub since: Option<Time>,
     /// Whether it failed in the period, and has had a good poll since.
@@ -79,7 +89,7 @@ pub struct SourceState {
 /// Something that needs a person.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
-    /// `null` when it concerns many sources at once, as when our own network is down.
+    /// `null` when it concerns a notification, or many sources at once, as when our own network is down.
     pub source: Option<SourceId>,
     pub name: String,
     pub state: State,
@@ -104,6 +114,9 @@ pub struct Status {
     pub attention: Vec<Problem>,
     /// How long the source that is most overdue has waited.
     pub lag_seconds: u64,
+    /// How many articles are being fetched or wait for their turn.
+    #[serde(default)]
+    pub articles_queued: u64,
     pub queues: Vec<QueueDepth>,
     pub workers: Vec<Worker>,
     /// Advice on the installation, such as to set a contact.
@@ -128,4 +141,12 @@ pub struct Worker {
     pub alive: bool,
     /// What keeps it from doing all of its work.
     pub trouble: Option<String>,
+    /// The newest version of the messages that it reads; `null` for a worker that reads version 1 only.
+    pub message_version: Option<u8>,
+    /// Its settings that bear on politeness, such as `HOST_DELAY`. Empty for a worker of the first release.
+    #[serde(default)]
+    pub politeness: BTreeMap<String, String>,
+    /// Whether it is a fetcher that renders pages.
+    #[serde(default)]
+    pub has_browser: bool,
 }

@@ -2,6 +2,8 @@
 //!
 //! Programs are written against these names: a field may be added, but never renamed or taken away.
 
+mod article;
+mod audit;
 mod crawler;
 mod discovery;
 mod entry;
@@ -10,20 +12,35 @@ mod health;
 mod notification;
 mod operations;
 mod poll;
+mod reader;
+mod report;
+mod skipped;
 mod source;
+mod topic;
 
+pub use article::{Article, ArticleState};
+pub use audit::{Audit, Doubt, Verdict};
 pub use crawler::{FastladderFeed, Fetched, Lease, LeaseQuota};
-pub use discovery::{Candidate, Discover, Discovery, Preview, Proposal, Repair, Tried};
+pub use discovery::{Candidate, Choice, Discover, Discovery, Preview, Proposal, Repair, Tried};
 pub use entry::{Entry, EntryQuery};
 pub use feed::{Feed, NewFeed};
 pub use health::{Problem, QueueDepth, SourceState, State, Status, Why, WhyQuery, Worker};
 pub use notification::{
-    Channel, Delivery, DeliveryState, Event, NewNotification, Notification, NotificationTest, Topic,
+    Channel, Delivery, DeliveryState, Event, NewNotification, Notification, NotificationTest, PushKeys, Topic, VapidKey,
 };
 pub use operations::{DeadMessage, NewToken, Replay, Replayed, Scope, Token};
 pub use poll::{Asked, AskedPolls, Gap, Poll, PollRequest, PollsDone, Robots, RobotsRecord};
+pub use reader::{
+    MarkedEntry, MarkedEntryQuery, Marks, NewSubscription, ReadAll, Reader, Share, Sharing, Subscription,
+    SubscriptionChange, SubscriptionStatus, Tag,
+};
+pub use report::{Language, Report, ReportFormat, ReportQuery, ReportSchedule, Reprint, Section, Story};
 use serde::{Deserialize, Serialize};
-pub use source::{Imported, NewSource, Options, Rejected, Source, SourceQuery};
+pub use skipped::{SkipReason, SkippedQuery, SkippedUrl};
+pub use source::{
+    Discovered, ImportQuery, Imported, NewSource, Options, Rejected, RobotsOverride, Source, SourceQuery,
+};
+pub use topic::SavedTopic;
 use utoipa::{IntoParams, ToSchema};
 
 /// One page of a list.

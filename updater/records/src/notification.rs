@@ -6,6 +6,8 @@ use shinchaku_shared::time::Time;
 use shinchaku_shared::words;
 use utoipa::ToSchema;
 
+use crate::{Language, ReportSchedule};
+
 words! {
     /// What a notification is sent for.
     #[derive(ToSchema)]
@@ -16,6 +18,8 @@ words! {
         Problem = "problem",
         /// The answer of `why`, once a day.
         Digest = "digest",
+        /// The news by topic, once a day.
+        Report = "report",
     }
 }
 
@@ -28,6 +32,7 @@ words! {
         Discord = "discord",
         Ntfy = "ntfy",
         Mail = "mail",
+        WebPush = "webpush",
     }
 }
 
@@ -43,12 +48,42 @@ pub struct NewNotification {
     pub sources: Vec<String>,
     pub tags: Vec<String>,
     pub include: Vec<String>,
+    /// Whether the reprints of a story that it has had are left out.
+    #[serde(default)]
+    pub once: bool,
+    /// In the query language.
+    pub query: Option<String>,
+    /// The name of a topic.
+    pub topic: Option<String>,
+    /// The time of day of its report, such as `07:30`; `07:00` unless given.
+    pub at: Option<String>,
+    /// The zone of that time; the setting `TIME_ZONE` unless given.
+    pub time_zone: Option<String>,
+    /// The language of its report.
+    pub lang: Option<Language>,
     /// `new` and `problem` unless given.
     pub on: Vec<Event>,
     /// The key of a webhook's signatures; generated unless given.
     pub secret: Option<String>,
     /// Whether the URL's own host may be a private address.
     pub allow_private: bool,
+    /// For Web Push, where the URL is a browser's endpoint: the keys of its subscription.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keys: Option<PushKeys>,
+}
+
+/// The `keys` of a browser's `PushSubscription`, in base64url.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PushKeys {
+    pub p256dh: String,
+    pub auth: String,
+}
+
+/// The answer to `POST /api/v1/web-push/key`.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct VapidKey {
+    /// The `applicationServerKey` to subscribe with, in base64url.
+    pub public_key: String,
 }
 
 /// A place to send news to, and which news.
@@ -61,7 +96,14 @@ pub struct Notification {
     pub sources: Vec<SourceId>,
     pub tags: Vec<String>,
     pub include: Vec<String>,
+    /// Whether the reprints of a story that it has had are left out.
+    #[serde(default)]
+    pub once: bool,
     pub on: Vec<Event>,
+    pub query: Option<String>,
+    pub topic: Option<String>,
+    /// `null` unless it takes reports.
+    pub report: Option<ReportSchedule>,
     /// Only in the answer to adding it.
     pub secret: Option<String>,
     /// How many messages it is still owed.
@@ -86,6 +128,7 @@ words! {
         Problem = "source.problem",
         Recovered = "source.recovered",
         Digest = "digest",
+        Report = "report",
         Test = "test",
     }
 }
@@ -96,7 +139,7 @@ words! {
     pub enum DeliveryState {
         Pending = "pending",
         Delivered = "delivered",
-        /// It failed for a day, and waits among the parked messages.
+        /// It failed for a day or was answered with 410 Gone, and waits among the parked messages.
         Parked = "parked",
     }
 }

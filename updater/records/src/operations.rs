@@ -49,6 +49,8 @@ words! {
         Push = "push",
         /// Take leases, hand documents back, and use Fastladder's crawler API.
         Crawl = "crawl",
+        /// Read, mark, star and pin, as the reader with the token's name.
+        Reader = "reader",
     }
 }
 
@@ -60,6 +62,9 @@ pub struct NewToken {
     pub name: Option<String>,
     /// For `push`: an id, a URL or a name.
     pub source: Option<String>,
+    /// For `reader`: whether it may add sources.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_subscribe: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -68,6 +73,8 @@ pub struct Token {
     pub name: Option<String>,
     pub scope: Scope,
     pub source: Option<SourceId>,
+    #[serde(default)]
+    pub may_subscribe: bool,
     pub created: Time,
     /// Only in the answer to making it: just a hash is stored.
     pub token: Option<String>,

@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::{PollId, SourceId};
+use shinchaku_shared::message::{JobKind, WarcRecord};
 use shinchaku_shared::outcome::{Blame, Outcome, Reason, RobotsDecision};
 use shinchaku_shared::time::Time;
 use utoipa::ToSchema;
+
+use crate::Audit;
 
 /// What one job, or one push, came to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -47,9 +50,24 @@ pub struct Poll {
     pub pushed: bool,
     /// How many polls this record stands for. After a week, a day's run of healthy polls is one record.
     pub polls: u64,
+    /// The audit that began when this poll ended. It is waited on as a poll is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_audit: Option<PollId>,
+    /// On the first record of an audit, what it came to. On a poll, why the audit that was asked for cannot be made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub audit: Option<Audit>,
+    /// What its job was for. Only a `poll` says anything about the source's health.
+    pub kind: JobKind,
+    /// Where the response was archived, for a source with `archive`.
+    pub warc: Option<WarcRecord>,
 }
 
 impl Poll {
+    /// Whether it is about the source itself, and not about one of its children, an audit or an article.
+    pub fn is_own(&self) -> bool {
+        self.parent.is_none() && self.kind == JobKind::Poll
+    }
+
     /// The record of a job that has not ended.
     pub fn begun(id: PollId, source: SourceId, url: Option<String>, at: Time) -> Poll {
         Poll { id, source, url, at, polls: 1, ..Poll::default() }

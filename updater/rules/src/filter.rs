@@ -1,59 +1,56 @@
-//! Matching words, whatever their case and width.
+//! The conditions that an entry must meet.
 
-use unicode_normalization::UnicodeNormalization;
+use crate::folding::fold;
+use crate::query::{Field, Query, Searchable};
 
-/// The form in which text is compared: NFKC, lower case, and single spaces.
-pub fn fold(text: &str) -> String {
-    let lower = if text.is_ascii() {
-        text.to_ascii_lowercase()
-    } else {
-        text.nfkc().flat_map(char::to_lowercase).map(|letter| if letter == 'ς' { 'σ' } else { letter }).collect()
-    };
-    lower.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// Words that a text must or must not have.
+/// Conditions that an entry must all meet: literal words, and queries.
 #[derive(Clone, Debug, Default)]
-pub struct Filter {
-    any: Vec<String>,
-    all: Vec<String>,
-    none: Vec<String>,
-}
+pub struct Filter(Vec<Query>);
 
 impl Filter {
-    /// Passes a text with one of `include` (if there are any) and none of `exclude`.
+    /// Passes an entry with one of `include` (if there are any) and none of `exclude`.
     pub fn new(include: &[String], exclude: &[String]) -> Filter {
-        let folded = |words: &[String]| words.iter().map(|word| fold(word)).filter(|word| !word.is_empty()).collect();
-        Filter { any: folded(include), all: Vec::new(), none: folded(exclude) }
+        let any_of = |words: &[String]| {
+            let words = words.iter().map(|word| fold(word)).filter(|word| !word.is_empty());
+            let words: Vec<Query> = words.map(|word| Query::Contains(Field::Text, word)).collect();
+            (!words.is_empty()).then_some(Query::Any(words))
+        };
+        Filter::default().and(any_of(include)).and(any_of(exclude).map(|excluded| Query::Not(Box::new(excluded))))
     }
 
-    /// Passes a text with all of these words.
+    /// Passes an entry with all of these words.
     pub fn search(words: &str) -> Filter {
-        Filter { all: fold(words).split_whitespace().map(str::to_owned).collect(), ..Filter::default() }
+        Filter(fold(words).split_whitespace().map(|word| Query::Contains(Field::Text, word.to_owned())).collect())
+    }
+
+    /// Adds conditions.
+    pub fn and(mut self, queries: impl IntoIterator<Item = Query>) -> Filter {
+        self.0.extend(queries);
+        self
+    }
+
+    pub fn conditions(&self) -> &[Query] {
+        &self.0
     }
 
     /// Whether it passes everything.
     pub fn is_open(&self) -> bool {
-        self.any.is_empty() && self.all.is_empty() && self.none.is_empty()
+        self.0.is_empty()
     }
 
-    /// `parts` gives the plain texts to look in. It is not called by a filter that is open.
-    pub fn passes<Parts: IntoIterator<Item = String>>(&self, parts: impl FnOnce() -> Parts) -> bool {
-        if self.is_open() {
-            return true;
-        }
-        let parts: Vec<String> = parts().into_iter().map(|part| fold(&part)).collect();
-        let has = |word: &String| parts.iter().any(|part| part.contains(word.as_str()));
-        (self.any.is_empty() || self.any.iter().any(has)) && self.all.iter().all(has) && !self.none.iter().any(has)
+    pub fn passes(&self, entry: &Searchable<'_>) -> bool {
+        self.0.iter().all(|query| query.matches(entry))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use shinchaku_records::Entry;
+
     use super::*;
 
     fn passes(filter: &Filter, text: &str) -> bool {
-        filter.passes(|| [text.to_owned()])
+        filter.passes(&Searchable::of_entry(&Entry { title: Some(text.into()), ..Entry::default() }, str::to_owned))
     }
 
     #[test]

@@ -3,14 +3,14 @@
 use anyhow::Result;
 use clap::Subcommand;
 use shinchaku_records::{DeadMessage, Paging, Replay, Replayed};
+use shinchaku_shared::figures::size;
 
 use crate::client::{Api, Need, segment};
 use crate::commands::news::await_polls;
 use crate::commands::{examples, listing};
 use crate::error::{self, Fault};
-use crate::terminal::text::size;
 use crate::terminal::{Column, Table, Terminal, Tone};
-use crate::views::{self, cell, minute};
+use crate::views::{self, cell};
 
 /// Look at parked messages, and replay or drop them
 #[derive(Subcommand)]
@@ -89,7 +89,8 @@ async fn replay(api: &Api, terminal: &mut Terminal, request: Replay) -> Result<(
             views::poll::show(terminal, poll);
         }
     })
-    .await
+    .await?;
+    Ok(())
 }
 
 fn details(terminal: &mut Terminal, message: &DeadMessage) {
@@ -109,10 +110,7 @@ fn details(terminal: &mut Terminal, message: &DeadMessage) {
 fn table(messages: &[DeadMessage]) -> Table {
     use Column::{Elastic, Left, Right};
     let rows = messages.iter().map(|DeadMessage { id, at, queue, source, attempts, cause, .. }| {
-        [id.into(), minute(*at).into(), queue.into(), cell(*source), cell(Some(attempts)), cause.into()]
+        [id.into(), at.plain().into(), queue.into(), cell(*source), cell(Some(attempts)), cause.into()]
     });
-    Table::new(
-        [Right("ID"), Left("PARKED (UTC)"), Left("QUEUE"), Right("SOURCE"), Right("TRIES"), Elastic("CAUSE")],
-        rows,
-    )
+    Table::new([Right("ID"), Left("PARKED"), Left("QUEUE"), Right("SOURCE"), Right("TRIES"), Elastic("CAUSE")], rows)
 }

@@ -26,6 +26,14 @@ pub(crate) enum Feeds {
         /// Only entries with all of these words
         #[arg(long, value_name = "WORDS")]
         search: Option<String>,
+
+        /// Only entries that match this query
+        #[arg(long, value_name = "Q", allow_hyphen_values = true)]
+        query: Option<String>,
+
+        /// Only entries of this topic
+        #[arg(long, value_name = "NAME")]
+        topic: Option<String>,
     },
     /// List the feeds, with their addresses
     #[command(after_help = examples(&["feed list"]))]
@@ -45,8 +53,8 @@ impl Feeds {
 
     pub(crate) async fn run(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
         match self {
-            Feeds::Add { source, tag, search } => {
-                let feed: Feed = api.post("/feeds", &NewFeed { source, tag, search }).await?;
+            Feeds::Add { source, tag, search, query, topic } => {
+                let feed: Feed = api.post("/feeds", &NewFeed { source, tag, search, query, topic }).await?;
                 terminal.show(&feed, |terminal, feed| {
                     terminal.spans(&[Tone::Strong.of(&feed.title), Tone::Faint.of(format!(" (feed {})", feed.id))]);
                     terminal.line(format!("Atom       {}", feed.atom));

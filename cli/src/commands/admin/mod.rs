@@ -4,6 +4,7 @@ mod dead;
 mod feeds;
 mod move_database;
 mod notify;
+mod readers;
 mod tokens;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ pub(super) use dead::Dead;
 pub(super) use feeds::Feeds;
 pub(super) use move_database::MoveDatabase;
 pub(super) use notify::Notify;
+pub(super) use readers::Readers;
 use shinchaku_records::Status;
 pub(super) use tokens::Tokens;
 

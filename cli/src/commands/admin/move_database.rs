@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
+use shinchaku_shared::figures::number;
 use shinchaku_shared::settings::Settings;
 use shinchaku_updater::DataFolder;
 
 use crate::client::{Holder, claim};
 use crate::commands::examples;
 use crate::error::Fault;
-use crate::terminal::text::number;
 use crate::terminal::{Column, Table, Terminal};
 
 /// Copy the SQLite database into an empty PostgreSQL one, with its entries and cursors

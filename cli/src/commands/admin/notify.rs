@@ -3,7 +3,7 @@
 use anyhow::Result;
 use axum::http::Method;
 use clap::{Args, Subcommand};
-use shinchaku_records::{Channel, Event, NewNotification, Notification, NotificationTest, Paging};
+use shinchaku_records::{Channel, Event, Language, NewNotification, Notification, NotificationTest, Paging};
 
 use crate::client::{Api, Need, segment};
 use crate::commands::{examples, listing};
@@ -16,7 +16,7 @@ use crate::views::{cell, listed};
 #[derive(Subcommand)]
 #[command(after_help = examples(&["notify add https://ntfy.sh/my-topic", "notify list"]))]
 pub(crate) enum Notify {
-    Add(Target),
+    Add(Box<Target>),
     /// List the places that news is sent to
     #[command(after_help = examples(&["notify list"]))]
     List,
@@ -40,6 +40,7 @@ pub(crate) enum Notify {
     "notify add https://ntfy.sh/my-topic --tag beer",
     "notify add https://example.com/hook --on new,updated,problem",
     "notify add 'smtps://me:password@mail.example.com?from=me@example.com&to=me@example.com' --on digest",
+    "notify add 'smtp://localhost?from=me@example.com&to=team@example.com' --on report --at 07:30 --lang ja",
 ]))]
 pub(crate) struct Target {
     /// http(s)://…, or smtp(s)://USER:PASSWORD@HOST:PORT?from=ADDRESS&to=ADDRESS
@@ -56,6 +57,30 @@ pub(crate) struct Target {
     /// Only for entries with one of these words; repeatable
     #[arg(long, value_name = "WORD")]
     include: Vec<String>,
+
+    /// Only for entries that match this query
+    #[arg(long, value_name = "Q", allow_hyphen_values = true)]
+    query: Option<String>,
+
+    /// Only for entries of this topic
+    #[arg(long, value_name = "NAME")]
+    topic: Option<String>,
+
+    /// With --on report: when to send it each day [default: 07:00]
+    #[arg(long, value_name = "HH:MM")]
+    at: Option<String>,
+
+    /// The zone of --at [default: SHINCHAKU_TIME_ZONE, or UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    time_zone: Option<String>,
+
+    /// With --on report: its language [default: en]
+    #[arg(long, value_parser = one_of!(Language::ALL, Language))]
+    lang: Option<Language>,
+
+    /// Leave out the reprints of a story that it has had
+    #[arg(long)]
+    once: bool,
 
     /// What to send, with commas between [default: new,problem]
     #[arg(long, value_name = "EVENTS", value_delimiter = ',', value_parser = one_of!(Event::ALL, Event))]
@@ -102,9 +127,26 @@ impl Notify {
 
 impl Target {
     async fn add(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
-        let Target { url, sources, tags, include, on, secret, format } = self;
+        let Target { url, sources, tags, include, once, on, secret, format, query, topic, at, time_zone, lang } = self;
+        let time_zone = shinchaku_shared::time::or_local_zone(time_zone);
         let (allow_private, own_secret) = (input::is_private(&url), secret.is_some());
-        let request = NewNotification { url, format, sources, tags, include, on, secret, allow_private };
+        let request = NewNotification {
+            url,
+            format,
+            sources,
+            tags,
+            include,
+            once,
+            on,
+            secret,
+            allow_private,
+            query,
+            topic,
+            at,
+            time_zone,
+            lang,
+            keys: None,
+        };
         let added: Notification = api.post("/notifications", &request).await?;
         terminal.show(&added, |terminal, added| {
             let id = Tone::Faint.of(format!(" (notification {})", added.id));
@@ -113,10 +155,15 @@ impl Target {
             terminal.table(&Table::fields([
                 ("format", Some(added.format.to_string())),
                 ("on", listed(&added.on)),
+                (
+                    "report",
+                    added.report.as_ref().map(|it| format!("each day at {} {}, in {}", it.at, it.time_zone, it.lang)),
+                ),
                 ("for", Some(choice(added))),
                 ("secret", generated.map(|secret| format!("{secret}  (shown only now)"))),
             ]));
-            terminal.note(format!("`shinchaku notify test {}` sends a test message.", added.id));
+            let sample = if added.report.is_some() { "the report of the last 24 hours now" } else { "a test message" };
+            terminal.note(format!("`shinchaku notify test {}` sends {sample}.", added.id));
         });
         Ok(())
     }
@@ -125,7 +172,14 @@ impl Target {
 /// Which news a place gets.
 fn choice(notification: &Notification) -> String {
     let Notification { sources, tags, include, .. } = notification;
-    let limits = [("source", listed(sources)), ("tag", listed(tags)), ("words", listed(include))];
+    let limits = [
+        ("source", listed(sources)),
+        ("tag", listed(tags)),
+        ("words", listed(include)),
+        ("query", notification.query.clone()),
+        ("topic", notification.topic.clone()),
+        ("each story", notification.once.then(|| "once".into())),
+    ];
     let limits: Vec<_> = limits.into_iter().filter_map(|(name, values)| Some(format!("{name} {}", values?))).collect();
     if limits.is_empty() { "everything".into() } else { limits.join("; ") }
 }

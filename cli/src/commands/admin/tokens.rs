@@ -7,24 +7,27 @@ use shinchaku_records::{NewToken, Paging, Scope, Token};
 use crate::client::{Api, Need, segment};
 use crate::commands::{examples, listing};
 use crate::terminal::{Column, Table, Terminal};
-use crate::views::{cell, minute};
+use crate::views::cell;
 
 /// Manage tokens with narrower rights than the admin's
 #[derive(Subcommand)]
 #[command(after_help = examples(&["token add --scope read --name dashboard", "token list"]))]
 pub(crate) enum Tokens {
     /// Make a token, and print it this once
-    #[command(after_help = examples(&["token add --scope read", "token add --scope push --source newsletters"]))]
+    #[command(after_help = examples(&["token add --scope read", "token add --scope push --source newsletters", "token add --scope reader --name aki --may-subscribe"]))]
     Add {
-        /// What it may do: read, push to one source, or crawl
+        /// What it may do: read, push to one source, crawl, or read and mark as a reader
         #[arg(long, value_parser = one_of!(Scope::ALL, Scope))]
         scope: Scope,
         /// The source that it may push to: an id, a URL or a name
         #[arg(long, required_if_eq("scope", "push"))]
         source: Option<String>,
-        /// What it is for
-        #[arg(long)]
+        /// What it is for; tokens with the scope reader and one name are one reader
+        #[arg(long, required_if_eq("scope", "reader"))]
         name: Option<String>,
+        /// Let the reader add sources
+        #[arg(long)]
+        may_subscribe: bool,
     },
     /// List the tokens, without their secrets
     #[command(after_help = examples(&["token list"]))]
@@ -44,8 +47,8 @@ impl Tokens {
 
     pub(crate) async fn run(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
         match self {
-            Tokens::Add { scope, source, name } => {
-                let made: Token = api.post("/tokens", &NewToken { scope, name, source }).await?;
+            Tokens::Add { scope, source, name, may_subscribe } => {
+                let made: Token = api.post("/tokens", &NewToken { scope, name, source, may_subscribe }).await?;
                 terminal.show(&made, |terminal, made| {
                     terminal.note(format!("Made {scope} token {}. Only its hash is kept, so copy it now:", made.id));
                     terminal.line(cell(made.token.as_ref()));
@@ -67,7 +70,7 @@ impl Tokens {
 fn table(tokens: &[Token]) -> Table {
     use Column::{Elastic, Left, Right};
     let rows = tokens.iter().map(|Token { id, name, scope, source, created, .. }| {
-        [id.into(), cell(name.as_ref()), scope.as_str().into(), cell(*source), minute(*created).into()]
+        [id.into(), cell(name.as_ref()), scope.as_str().into(), cell(*source), created.plain().into()]
     });
-    Table::new([Right("ID"), Elastic("NAME"), Left("SCOPE"), Right("SOURCE"), Left("MADE (UTC)")], rows)
+    Table::new([Right("ID"), Elastic("NAME"), Left("SCOPE"), Right("SOURCE"), Left("MADE")], rows)
 }

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use clap::Args;
-use jiff::civil::Date;
 use shinchaku_records::{Paging, RobotsRecord, Why, WhyQuery};
-use shinchaku_shared::time;
+use shinchaku_shared::time::{self, Time};
 
 use crate::client::Api;
 use crate::commands::sources::blank_or;
@@ -40,7 +39,7 @@ impl Log {
     }
 }
 
-fn robots_files(files: &[RobotsRecord]) -> Table {
+pub(super) fn robots_files(files: &[RobotsRecord]) -> Table {
     let lines = files.iter().flat_map(|file| {
         let heading =
             format!("{}/robots.txt, seen {} to {}", file.origin, file.first_seen.plain(), file.last_seen.plain());
@@ -60,23 +59,19 @@ pub(crate) struct AskWhy {
     #[arg(long, value_name = "DATE", value_parser = day)]
     on: Option<String>,
 
-    /// The zone of that day [default: UTC]
+    /// The zone of that day [default: SHINCHAKU_TIME_ZONE, or UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = blank_or(time::zone))]
     time_zone: Option<String>,
 }
 
-fn day(text: &str) -> Result<String, String> {
-    match text.trim() {
-        word @ ("today" | "yesterday") => Ok(word.to_owned()),
-        date => Date::strptime("%Y-%m-%d", date)
-            .map(|day| day.to_string())
-            .map_err(|_| format!("{text:?} is not a day; write it as 2026-08-04, today or yesterday")),
-    }
+/// Checks a day, and keeps it as it was typed: which day `yesterday` is depends on the zone.
+pub(super) fn day(text: &str) -> Result<String, String> {
+    time::typed_day(text, Time::now().local().date()).map(|_| text.trim().to_owned())
 }
 
 impl AskWhy {
     pub(crate) async fn run(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
-        let query = WhyQuery { source: self.source, on: self.on, time_zone: self.time_zone };
+        let query = WhyQuery { source: self.source, on: self.on, time_zone: time::or_local_zone(self.time_zone) };
         let why: Why = api.query("/why", &query).await?;
         terminal.show(&why, views::health::why);
         Ok(())

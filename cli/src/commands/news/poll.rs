@@ -6,13 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use shinchaku_records::{AskedPolls, Poll, PollRequest};
+use shinchaku_records::{AskedPolls, Audit, Poll, PollRequest, Verdict};
+use shinchaku_shared::figures::{count, number};
 use shinchaku_shared::ids::PollId;
 
 use crate::client::{Api, Awaited, Progress};
 use crate::commands::examples;
 use crate::terminal::Terminal;
-use crate::terminal::text::{count, number};
 use crate::views;
 
 /// Poll the sources that are named, or all, or else those that are due
@@ -38,7 +38,7 @@ impl PollNow {
         }
         let AskedPolls { ids } = api.post("/polls", &request).await?;
         let (mut outcomes, mut matched) = (BTreeMap::new(), 0);
-        await_polls(api, terminal, ids, |terminal, poll| {
+        let audits = await_polls(api, terminal, ids, |terminal, poll| {
             *outcomes.entry(poll.outcome).or_insert(0) += 1;
             matched += poll.matched;
             if !poll.is_good() {
@@ -47,6 +47,10 @@ impl PollNow {
             terminal.show(poll, views::poll::show);
         })
         .await?;
+        for audit in audits.iter().filter(|audit| audit.new > 0 || audit.verdict == Verdict::Behind) {
+            terminal.note(format!("Audit of source {}: {}.", audit.source, audit.message));
+        }
+        super::await_articles(api, terminal).await?;
         if terminal.wants_json() {
             return Ok(());
         }
@@ -65,8 +69,29 @@ impl PollNow {
     }
 }
 
-/// Hands each poll to `ended` once it is stored, in the order of `ids`. On a terminal, a bar shows how far they are.
+/// Hands each poll to `ended` once it is stored, in the order of `ids`. Then waits for the audits that those polls have
+/// begun, which a command that works in-process would else leave undone, and returns them.
 pub(crate) async fn await_polls(
+    api: &Api,
+    terminal: &mut Terminal,
+    ids: Vec<PollId>,
+    mut ended: impl FnMut(&mut Terminal, &Poll),
+) -> Result<Vec<Audit>> {
+    let (mut pending, mut audits) = (Vec::new(), Vec::new());
+    await_records(api, terminal, ids, |terminal, poll| {
+        pending.extend(poll.pending_audit);
+        audits.extend(poll.audit.clone());
+        ended(terminal, poll);
+    })
+    .await?;
+    if !pending.is_empty() {
+        await_records(api, terminal, pending, |_, record| audits.extend(record.audit.clone())).await?;
+    }
+    Ok(audits)
+}
+
+/// On a terminal, a bar shows how far they are.
+async fn await_records(
     api: &Api,
     terminal: &mut Terminal,
     ids: Vec<PollId>,

@@ -8,7 +8,7 @@ use clap::Args;
 use serde::Serialize;
 use shinchaku_fetcher::Probe;
 use shinchaku_records::{Discover, Discovery};
-use shinchaku_shared::message::{Effort, Inquiry, ReadAs};
+use shinchaku_shared::message::{Access, Effort, Inquiry, ReadAs};
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::Time;
 
@@ -27,6 +27,10 @@ const PATIENCE: Duration = Duration::from_secs(180);
 pub(crate) struct DiscoverSite {
     /// A site, or one of its pages
     url: String,
+
+    /// Have Chromium draw its pages
+    #[arg(long)]
+    render: bool,
 }
 
 #[derive(Serialize)]
@@ -39,11 +43,16 @@ struct Answer {
 
 impl DiscoverSite {
     pub(crate) async fn run(self, settings: Arc<Settings>, terminal: &mut Terminal) -> Result<()> {
-        let access = input::access(&self.url)?;
+        let access = Access { render: self.render, ..input::access(&self.url)? };
         let discovery: Discovery = if let Some(api) = running_server(&settings).await? {
             api.post(
                 "/discover",
-                &Discover { url: self.url, allow_private: access.allow_private, ..Discover::default() },
+                &Discover {
+                    url: self.url,
+                    allow_private: access.allow_private,
+                    render: self.render,
+                    ..Discover::default()
+                },
             )
             .await?
         } else {

@@ -11,22 +11,27 @@ use shinchaku_parser::Input;
 use shinchaku_parser::page::check_selector;
 use shinchaku_records::Preview;
 use shinchaku_shared::body::Body;
-use shinchaku_shared::message::{Enclosure, Item, Kind, ReadAs, Reading};
+use shinchaku_shared::figures::count;
+use shinchaku_shared::message::{Doubt, Enclosure, Item, Kind, MailHeaders, ReadAs, Reading};
 use shinchaku_shared::settings::Settings;
 use shinchaku_shared::time::{self, Time};
 use url::Url;
 
 use crate::commands::examples;
 use crate::commands::sources::blank_or;
-use crate::terminal::text::count;
+use crate::error::Fault;
 use crate::terminal::{Table, Terminal, Tone};
 use crate::{input, views};
+
+/// The value of `--kind` that is no kind of source: the page or PDF file that an entry links to.
+const ARTICLE: &str = "article";
 
 /// Read one document as a poll would, and store nothing
 #[derive(Args)]
 #[command(after_help = examples(&[
     "parse https://example.com/feed.xml",
     "parse news.html --kind page --url https://example.com/news/ --json",
+    "parse release.pdf --kind article",
 ]))]
 pub(crate) struct Parse {
     /// A file, - for standard input, or a URL with its scheme
@@ -42,10 +47,10 @@ pub(crate) struct Parse {
     content_type: Option<String>,
 
     /// How to read it [default: feed, or page with --select]
-    #[arg(long, value_parser = one_of!([Kind::Feed, Kind::Sitemap, Kind::Page], Kind))]
-    kind: Option<Kind>,
+    #[arg(long, value_parser = ["feed", "sitemap", "page", "json", ARTICLE])]
+    kind: Option<String>,
 
-    /// The items of a page [default: its list is found]
+    /// The items of a page, or a path such as $.data.items in JSON [default: its list is found]
     #[arg(long, value_name = "CSS", value_parser = blank_or(check_selector))]
     select: Option<String>,
 
@@ -61,9 +66,17 @@ pub(crate) struct Parse {
     #[arg(long, value_name = "CSS", value_parser = blank_or(check_selector))]
     select_date: Option<String>,
 
-    /// The zone of dates that name none [default: UTC]
+    /// The zone of dates that name none [default: SHINCHAKU_TIME_ZONE, or UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true, value_parser = blank_or(time::zone))]
     time_zone: Option<String>,
+
+    /// Read a page or JSON in which the list is not found as empty
+    #[arg(long)]
+    allow_empty: bool,
+
+    /// Have Chromium draw the page at the URL first
+    #[arg(long)]
+    render: bool,
 }
 
 #[derive(Serialize)]
@@ -73,6 +86,7 @@ struct Document {
     entries: Vec<Found>,
     warnings: Vec<String>,
     select: Option<String>,
+    doubt: Option<Doubt>,
 }
 
 /// The fields of an Entry that a document gives.
@@ -88,51 +102,98 @@ struct Found {
     enclosures: Vec<Enclosure>,
     published: Option<Time>,
     updated: Option<Time>,
+    image: Option<String>,
+    duration_seconds: Option<u64>,
+    mail: Option<Box<MailHeaders>>,
 }
 
 impl From<Reading> for Document {
-    fn from(Reading { format, title, items, children, warnings, select, .. }: Reading) -> Self {
+    fn from(Reading { format, title, items, children, warnings, select, doubt, .. }: Reading) -> Self {
         let items = items.into_iter().map(|item| {
             let Item { id, link, title, summary, content, authors, categories, enclosures, published, updated, .. } =
                 item;
-            Found { id, link, title, summary, content, authors, categories, enclosures, published, updated }
+            let (image, duration_seconds) = (item.image, item.duration_seconds);
+            Found {
+                id,
+                link,
+                title,
+                summary,
+                content,
+                authors,
+                categories,
+                enclosures,
+                published,
+                updated,
+                image,
+                duration_seconds,
+                mail: item.mail,
+            }
         });
         let children = children.into_iter().map(|child| Found {
             link: Some(child.url.into()),
             updated: child.lastmod,
             ..Found::default()
         });
-        Document { format, title, entries: items.chain(children).collect(), warnings, select }
+        Document { format, title, entries: items.chain(children).collect(), warnings, select, doubt }
     }
 }
 
 impl Parse {
     pub(crate) async fn run(self, settings: Arc<Settings>, terminal: &mut Terminal) -> Result<()> {
         let (mut url, mut content_type) = (self.url, self.content_type);
+        let [select, select_link, select_title, select_date, time_zone] =
+            [self.select, self.select_link, self.select_title, self.select_date, time::or_local_zone(self.time_zone)]
+                .map(|option| option.filter(|text| !text.is_empty()));
+        let is_article = self.kind.as_deref() == Some(ARTICLE);
+        if is_article && [&select, &select_link, &select_title, &select_date].iter().any(|it| it.is_some()) {
+            return Err(Fault::invalid("--kind article takes no selectors: it finds the text by itself").into());
+        }
+        let usual = if select.is_some() || self.render || is_article { Kind::Page } else { Kind::Feed };
+        let kind = self.kind.and_then(|kind| kind.parse().ok()).unwrap_or(usual);
+        let (allow_empty, plain) = (self.allow_empty, ReadAs::default());
+        let read_as = ReadAs { kind, select, select_link, select_title, select_date, time_zone, allow_empty, ..plain };
         let body = if self.document.contains("://") {
-            let access = input::access(&self.document)?;
-            let fetched = Probe::new(settings.clone()).get(&access.home, &access).await?;
+            let (access, probe) = (input::access(&self.document)?, Probe::new(settings.clone()));
+            let fetched = if self.render {
+                probe.render(&access.home, &access, (!is_article).then_some(&read_as)).await?
+            } else {
+                probe.get(&access.home, &access).await?
+            };
+            fetched.warnings.iter().for_each(|warning| terminal.warn(warning));
             (url, content_type) = (url.or(Some(fetched.url)), content_type.or(fetched.content_type));
             Body::plain(fetched.body)
+        } else if self.render {
+            return Err(Fault::invalid("--render needs a URL, from which the page's scripts can be fetched").into());
         } else {
             Body::plain(input::read(Path::new(&self.document), settings.max_document, "--max-document")?)
         };
-        let [select, select_link, select_title, select_date, time_zone] =
-            [self.select, self.select_link, self.select_title, self.select_date, self.time_zone]
-                .map(|option| option.filter(|text| !text.is_empty()));
-        let kind = self.kind.unwrap_or(if select.is_some() { Kind::Page } else { Kind::Feed });
-        let reading = shinchaku_parser::read(Input {
+        let read = if is_article { shinchaku_parser::article::read } else { shinchaku_parser::read };
+        let reading = read(Input {
             bytes: &body.decode(settings.max_document)?,
             url: url.as_ref(),
             content_type: content_type.as_deref(),
-            read_as: &ReadAs { kind, select, select_link, select_title, select_date, time_zone },
+            read_as: &read_as,
             seen: &[],
             max_nesting: settings.max_nesting,
             max_items: settings.max_items,
+            max_expansion: settings.max_expansion,
         })?;
-        terminal.show(&Document::from(reading), show);
+        terminal.show(&Document::from(reading), if is_article { show_article } else { show });
         Ok(())
     }
+}
+
+fn show_article(terminal: &mut Terminal, document: &Document) {
+    for article in &document.entries {
+        terminal.line(Tone::Strong.of(article.title.as_deref().unwrap_or("(no title)")));
+        let published = article.published.map(|time| time.plain());
+        terminal.table(&Table::fields([("published", published), ("canonical", article.id.clone())]));
+        for paragraph in shinchaku_parser::plain_lines(article.content.as_deref().unwrap_or_default()).lines() {
+            terminal.line("");
+            terminal.line(paragraph);
+        }
+    }
+    document.warnings.iter().for_each(|warning| terminal.warn(warning));
 }
 
 fn show(terminal: &mut Terminal, document: &Document) {
@@ -146,4 +207,5 @@ fn show(terminal: &mut Terminal, document: &Document) {
     };
     terminal.table(&views::entry::rows(&document.entries.iter().map(row).collect::<Vec<_>>()));
     document.warnings.iter().for_each(|warning| terminal.warn(warning));
+    document.doubt.iter().for_each(|doubt| terminal.warn(&doubt.message));
 }

@@ -9,7 +9,7 @@ use shinchaku_records::{Entry, EntryQuery, Page, Preview, Source};
 use super::options::SourceOptions;
 use crate::client::{Api, Need};
 use crate::commands::examples;
-use crate::commands::news::await_polls;
+use crate::commands::news::{await_articles, await_polls, tell_of_articles};
 use crate::error::Fault;
 use crate::terminal::Terminal;
 use crate::{input, views};
@@ -58,7 +58,11 @@ impl Add {
         };
         if let Some(poll) = source.pending_poll {
             await_polls(api, terminal, vec![poll], |_, _| {}).await?;
-            source = api.get(&format!("/sources/{}", source.id)).await?;
+            source = Source { choice: source.choice, ..api.get(&format!("/sources/{}", source.id)).await? };
+        }
+        tell_of_articles(terminal, &source);
+        if source.options.full_text && !self.no_fetch {
+            await_articles(api, terminal).await?;
         }
         if terminal.wants_json() {
             terminal.json(&source);
@@ -84,6 +88,9 @@ pub(crate) async fn show_found(api: &Api, terminal: &mut Terminal, added: bool, 
 /// Adds a URL that a person has typed. The flag is false if it was watched already.
 pub(crate) async fn watch(api: &Api, url: &str, mut fields: Map<String, Value>) -> Result<(bool, Source)> {
     fields.extend([("url".into(), url.into()), ("allow_private".into(), input::is_private(url).into())]);
+    if let Some(zone) = shinchaku_shared::time::or_local_zone(None) {
+        fields.entry("time_zone").or_insert(zone.into());
+    }
     create(api, fields).await
 }
 

@@ -4,13 +4,14 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::json;
 use shinchaku_records::{Source, SourceQuery};
+use shinchaku_shared::figures::count;
 
 use super::options::SourceOptions;
-use crate::client::Api;
+use crate::client::{Api, Need};
+use crate::commands::news::{await_articles, tell_of_articles};
 use crate::commands::{examples, listing};
 use crate::error::Fault;
 use crate::terminal::Terminal;
-use crate::terminal::text::count;
 use crate::{input, views};
 
 #[derive(Args)]
@@ -32,11 +33,19 @@ pub(crate) struct Edit {
     #[arg(long)]
     url: Option<String>,
 
+    /// Give a push source a new mail address, and refuse mail to the old one
+    #[arg(long)]
+    new_mail_address: bool,
+
     #[command(flatten)]
     options: SourceOptions,
 }
 
 impl Edit {
+    pub(crate) fn need(&self) -> Need {
+        if self.options.asks_for_articles() { Need::Fetch } else { Need::Write }
+    }
+
     pub(crate) async fn run(self, api: &Api, terminal: &mut Terminal) -> Result<()> {
         let mut patch = self.options.patch()?;
         if let Some(url) = self.url {
@@ -47,6 +56,14 @@ impl Edit {
             true => ("Nothing to change for", source),
             false => ("Changed", api.patch(&source, &patch).await?),
         };
+        let (done, source): (_, Source) = match self.new_mail_address {
+            true => ("Changed", api.post(&format!("/sources/{}/mail-address", source.id), &json!({})).await?),
+            false => (done, source),
+        };
+        if self.options.asks_for_articles() {
+            tell_of_articles(terminal, &source);
+            await_articles(api, terminal).await?;
+        }
         terminal.show(&source, |terminal, source| {
             views::source::headline(terminal, done, source);
             views::source::details(terminal, source);

@@ -1,6 +1,7 @@
 //! The commands that decide what is watched.
 
 mod add;
+mod discover_all;
 mod manage;
 mod options;
 mod repair;

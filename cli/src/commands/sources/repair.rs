@@ -6,13 +6,13 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 use shinchaku_records::{Asked, Proposal, Repair, Source};
+use shinchaku_shared::figures::count;
 
 use super::Named;
 use crate::client::Api;
 use crate::commands::examples;
 use crate::commands::news::await_polls;
 use crate::error::Fault;
-use crate::terminal::text::count;
 use crate::terminal::{Terminal, Tone};
 use crate::views;
 
@@ -26,7 +26,7 @@ pub(crate) struct RepairSource {
     #[command(flatten)]
     named: Named,
 
-    /// Apply the best proposal without asking
+    /// Apply the best proposal without asking, unless it is doubtful
     #[arg(long, short)]
     yes: bool,
 }
@@ -52,12 +52,24 @@ impl RepairSource {
         if for_people {
             show(terminal, &source, best, &proposals[1..]);
         }
+        if let Some(doubt) = best.candidate.doubt.as_ref().filter(|_| self.yes) {
+            let advice =
+                "nothing was changed; look at it with `shinchaku repair`, or name the list with `edit --select`";
+            return Err(Fault::new("doubtful", format!("{}; {advice}", doubt.message)).into());
+        }
         let applied = self.yes || (for_people && terminal.confirm("Apply it?").await == Some(true));
         if applied {
             let mut patch = json!({
                 "kind": best.candidate.kind, "select": best.candidate.select,
                 "select_link": null, "select_title": null, "select_date": null,
+                "plain_polls": !best.candidate.render,
             });
+            if let Some(site) = best.candidate.site.as_deref() {
+                patch["site"] = site.into();
+            }
+            if best.candidate.doubt.is_some() {
+                patch["trust"] = true.into();
+            }
             if best.moved {
                 patch["url"] = best.candidate.url.as_str().into();
             }

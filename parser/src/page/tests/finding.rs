@@ -22,7 +22,7 @@ fn finds(open: &str, row: &str, close: &str, line: &str) {
     let reading = find(&html).unwrap();
     let wanted: Vec<_> = (1..=4).map(|number| line.replace('§', &number.to_string())).collect();
     assert_eq!(lines(&reading), wanted, "{:?}", reading.select);
-    assert_eq!(select(&html, reading.select.as_deref().unwrap()).unwrap(), reading);
+    assert_eq!(select(&html, reading.select.as_deref().unwrap()).unwrap().items, reading.items);
 }
 
 #[test]
@@ -144,7 +144,8 @@ fn each_list_of_a_page_is_proposed_once_and_the_best_first() {
     let news = repeat("<li>2026-08-0§ <a href=/n/§>Harbour notice number §</a>", 6);
     let jobs = repeat("<li><a href=/jobs/§>We are looking for a pilot, post §</a>", 3);
     let html = format!("<ul class=jobs>{jobs}</ul><ul class=news>{news}</ul>");
-    assert_eq!(with_input(html, ReadAs::default(), lists).unwrap(), ["ul.news li a", "ul.jobs li a"]);
+    let proposed = with_input(html, ReadAs::default(), lists).unwrap();
+    assert_eq!(proposed.iter().map(|(selector, _)| selector).collect::<Vec<_>>(), ["ul.news li a", "ul.jobs li a"]);
 }
 
 #[test]
@@ -167,4 +168,26 @@ fn a_date_may_be_split_over_elements_or_follow_in_brackets() {
         "</ul>",
         "/n/§ | 意見の募集その§ | 2026-08-0§",
     );
+}
+
+#[test]
+fn a_block_of_later_news_is_read_with_the_archive_that_it_mostly_repeats() {
+    let archive = repeat("<li>2026-08-0§ <a href=/n/§>Harbour notice number §</a>", 8);
+    let card = "<div class=card><a href=/n/§><time>2026-08-0§</time><h3>Harbour notice number §</h3></a></div>";
+    let latest = ["9", "8", "7", "6"].map(|number| card.replace('§', number)).concat();
+    let found = lines(&find(site(&format!("<div class=cards>{latest}</div><ul class=old>{archive}</ul>"))).unwrap());
+    let distinct: std::collections::HashSet<_> = found.iter().collect();
+    assert_eq!((distinct.len(), &found[0][..]), (9, "/n/9 | Harbour notice number 9 | 2026-08-09"));
+}
+
+#[test]
+fn the_selector_of_a_table_goes_on_to_match_a_row_that_is_built_otherwise() {
+    let rows = repeat("<tr><td>2026-08-0§<td><a href=/cat/ir/>IR</a><td><a href=/n/§>Harbour notice number §</a>", 5);
+    let table = |new: &str| format!("<main><h1>News</h1><table>{new}{rows}</table></main>");
+    let selector = find(table("")).unwrap().select.unwrap();
+    let link = "<a href=/n/9>A recall of our kettles</a>";
+    for cells in [format!("<td colspan=2>{link}"), format!("<td><a href=/cat/ir/>IR</a><td><strong>{link}</strong>")] {
+        let found = lines(&select(&table(&format!("<tr><td>2026-08-09{cells}")), &selector).unwrap());
+        assert_eq!(found[0], "/n/9 | A recall of our kettles | 2026-08-09", "{selector}");
+    }
 }

@@ -1,3 +1,4 @@
+mod evidence;
 mod finding;
 mod selecting;
 
@@ -6,7 +7,7 @@ use url::Url;
 
 use super::*;
 
-fn with_input<T>(html: impl AsRef<[u8]>, read_as: ReadAs, use_it: impl FnOnce(Input<'_>) -> T) -> T {
+pub(crate) fn with_input<T>(html: impl AsRef<[u8]>, read_as: ReadAs, use_it: impl FnOnce(Input<'_>) -> T) -> T {
     let url = Url::parse("https://example.com/news/").unwrap();
     let read_as = ReadAs { kind: Kind::Page, ..read_as };
     use_it(Input {
@@ -17,6 +18,7 @@ fn with_input<T>(html: impl AsRef<[u8]>, read_as: ReadAs, use_it: impl FnOnce(In
         seen: &[],
         max_nesting: 512,
         max_items: 100_000,
+        max_expansion: 128 << 20,
     })
 }
 
@@ -24,14 +26,18 @@ fn find(html: impl AsRef<[u8]>) -> Result<Reading, Failure> {
     with_input(html, ReadAs::default(), crate::read)
 }
 
+fn survey(html: &str) -> Reading {
+    with_input(html, ReadAs { survey: true, ..ReadAs::default() }, crate::read).unwrap()
+}
+
 fn select(html: &str, selector: &str) -> Result<Reading, Failure> {
     with_input(html, ReadAs { select: Some(selector.into()), ..ReadAs::default() }, crate::read)
 }
 
 /// Each item as `path | title | day`.
-fn lines(reading: &Reading) -> Vec<String> {
+pub(crate) fn lines(reading: &Reading) -> Vec<String> {
     let line = |item: &shinchaku_shared::message::Item| {
-        let path = item.link.as_deref().unwrap().trim_start_matches("https://example.com");
+        let path = item.link.as_deref().unwrap_or("-").trim_start_matches("https://example.com");
         let day = item.published.map_or("-".into(), |time| time.to_string()[..10].to_owned());
         format!("{path} | {} | {day}", item.title.as_deref().unwrap_or("-"))
     };
@@ -58,7 +64,7 @@ fn feed_links_are_absolute_and_only_feeds() {
         <link rel="alternate" type="application/json" href="/wp-json/wp/v2/pages/3"><link rel="alternate" hreflang="ja" href="/ja">
         <link rel="alternate" type="application/json" href="feed.json"><link rel="alternate" type="application/rss+xml" href="rss">
         <link rel="alternate" type="application/atom+xml" href="javascript:x()">"#;
-    let found = with_input(html, ReadAs::default(), feed_links);
+    let found = survey(html).hints.leads;
     let found: Vec<_> = found.iter().map(|feed| (feed.url.path(), feed.title.as_deref())).collect();
     assert_eq!(found, [("/blog/rss", Some("All")), ("/blog/feed.json", None)]);
 }

@@ -18,11 +18,10 @@ fn rows_that_lost_their_links_are_a_failure_but_one_notice_is_a_warning() {
         "<li><span>One</span><li><a href='#'>Two</a><li><a href='javascript:open(3)'>Three</a><li><a href=/4>Four</a>";
     assert_eq!(select(lost, "li").unwrap_err().reason, Reason::SelectorMissed);
     let reading =
-        select("<li>2026-08-01 Closed<li>2026-08-02 <a href=/2>Two</a><li>2026-08-03 <a href=/3>Three</a>", "li")
-            .unwrap();
+        select("<li>Closed<li>2026-08-02 <a href=/2>Two</a><li>2026-08-03 <a href=/3>Three</a>", "li").unwrap();
     assert_eq!(
         (reading.items.len(), &reading.warnings[..]),
-        (2, &["rows without a link were left out: 1 of 3".to_owned()][..])
+        (2, &["rows without a link or a date were left out: 1 of 3".to_owned()][..])
     );
 }
 
@@ -112,7 +111,7 @@ proptest! {
     ) {
         let read_as = ReadAs { select: selector.map(str::to_owned), ..ReadAs::default() };
         match with_input(parts.concat(), read_as, crate::read) {
-            Ok(reading) => prop_assert!(!reading.items.is_empty() && lines(&reading).iter().all(|line| line.starts_with('/'))),
+            Ok(reading) => prop_assert!(!reading.items.is_empty() && lines(&reading).iter().all(|line| line.starts_with(['/', '-']))),
             Err(failure) => prop_assert_eq!(failure.reason, Reason::SelectorMissed),
         }
     }

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::future::BoxFuture;
-use lapin::message::Delivery;
+use lapin::message::Delivery as AmqpDelivery;
 use lapin::options::{BasicAckOptions, BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
 use lapin::types::FieldTable;
 use lapin::{Acker, Channel, Consumer};
@@ -19,22 +19,22 @@ use tokio_util::sync::CancellationToken;
 
 use super::envelope::Envelope;
 use super::link::Session;
-use super::suspects::{self, Verdict};
+use super::quarantine::{self, Verdict};
 use super::{Rabbit, topology};
-use crate::queue::Lane;
-use crate::queue::errands::Errands;
-use crate::queue::inbox::{BYTES_IN_HAND, Claim, Letter, Load, Supply};
-use crate::queue::tray::Tray;
+use crate::queue::QueueName;
+use crate::queue::background::BackgroundTasks;
+use crate::queue::buffer::Buffer;
+use crate::queue::inbox::{AckHandle, Delivery, Load, MessageSource, UNACKNOWLEDGED_BYTES};
 
 const WIDEST_WINDOW: usize = 8;
 
-pub(super) struct Intake {
+pub(super) struct RabbitSource {
     rabbit: Arc<Rabbit>,
-    lane: Lane,
-    tray: Tray<Letter>,
-    /// All that is not settled: in the tray, in hand, or between attempts.
+    queue_name: QueueName,
+    buffer: Buffer<Delivery>,
+    /// All that is not acknowledged: in the buffer, in hand, or between attempts.
     held: watch::Sender<Load>,
-    /// What the inbox hands out at most. The tray holds up to half as much again, so that it does not run dry.
+    /// What the inbox hands out at most. The buffer holds up to half as much again, so that it does not run dry.
     wanted: Load,
     stop: CancellationToken,
 }
@@ -44,22 +44,22 @@ struct Subscription {
     session: Arc<Session>,
     /// Acknowledgements go out on it, so it must stay open.
     channel: Channel,
-    errands: Errands,
-    on_trial: bool,
+    background: BackgroundTasks,
+    is_isolated: bool,
 }
 
-impl Intake {
-    pub(super) fn start(rabbit: Arc<Rabbit>, lane: Lane, prefetch: usize) -> Arc<Intake> {
-        let intake = Arc::new(Intake {
+impl RabbitSource {
+    pub(super) fn start(rabbit: Arc<Rabbit>, queue_name: QueueName, prefetch: usize) -> Arc<RabbitSource> {
+        let source = Arc::new(RabbitSource {
             stop: rabbit.stopping.child_token(),
             rabbit,
-            lane,
-            tray: Tray::new(),
+            queue_name,
+            buffer: Buffer::new(),
             held: watch::Sender::default(),
-            wanted: Load { messages: prefetch, bytes: BYTES_IN_HAND },
+            wanted: Load { messages: prefetch, bytes: UNACKNOWLEDGED_BYTES },
         });
-        intake.rabbit.errands.run(intake.clone().run());
-        intake
+        source.rabbit.background.run(source.clone().run());
+        source
     }
 
     async fn run(self: Arc<Self>) {
@@ -72,31 +72,31 @@ impl Intake {
 
     async fn consume(&self, session: &Arc<Session>) -> anyhow::Result<()> {
         let channel = session.connection.create_channel().await?;
-        let subscription = |on_trial| {
-            let (session, channel, errands) = (session.clone(), channel.clone(), self.rabbit.errands.clone());
-            Arc::new(Subscription { session, channel, errands, on_trial })
+        let subscription = |is_isolated| {
+            let (session, channel, background) = (session.clone(), channel.clone(), self.rabbit.background.clone());
+            Arc::new(Subscription { session, channel, background, is_isolated })
         };
-        let mut suspects = None;
-        if self.lane.is_kept() {
-            suspects = Some(subscribe(&channel, &topology::suspects(self.lane), 1).await?);
+        let mut quarantined = None;
+        if self.queue_name.is_durable() {
+            quarantined = Some(subscribe(&channel, &topology::quarantine(self.queue_name), 1).await?);
         }
-        let trials = async {
-            let Some(suspects) = suspects else { return Ok(()) };
-            self.receive(subscription(true), suspects, |_| false).await.map(drop)
+        let isolated = async {
+            let Some(quarantined) = quarantined else { return Ok(()) };
+            self.receive(subscription(true), quarantined, |_| false).await.map(drop)
         };
         let others = async {
             let mut largest = self.wanted;
             while let Some(window) = self.stop.run_until_cancelled(self.window(largest)).await {
-                let consumer = subscribe(&channel, self.lane.as_str(), window).await?;
+                let consumer = subscribe(&channel, self.queue_name.as_str(), window).await?;
                 let is_spent = |unacknowledged| unacknowledged >= window || self.room().is_none();
                 largest = self.receive(subscription(false), consumer, is_spent).await?;
             }
             Ok(())
         };
-        tokio::try_join!(trials, others).map(drop)
+        tokio::try_join!(isolated, others).map(drop)
     }
 
-    /// Waits until the tray is used up. Then says how many messages like the largest of late there is room for.
+    /// Waits until the buffer is used up. Then says how many messages like the largest of late there is room for.
     async fn window(&self, largest: Load) -> usize {
         let wanted = self.wanted;
         let _ =
@@ -134,48 +134,48 @@ impl Intake {
         Ok(largest)
     }
 
-    async fn accept(&self, delivery: Delivery, subscription: &Arc<Subscription>) -> Load {
-        let envelope = Envelope { body: delivery.data.into(), properties: delivery.properties };
+    async fn accept(&self, amqp: AmqpDelivery, subscription: &Arc<Subscription>) -> Load {
+        let envelope = Envelope { body: amqp.data.into(), properties: amqp.properties };
         let (payloads, mut fault) = match envelope.open().await {
             Ok(payloads) => (payloads, None),
             Err(fault) => (vec![envelope.body.clone()], Some(fault)),
         };
         let load = Load { messages: payloads.len(), bytes: payloads.iter().map(Bytes::len).sum() };
-        let unsettled = AtomicUsize::new(load.messages);
-        let (acker, is_marked) = (delivery.acker, suspects::is_marked(&envelope));
-        let parcel = Arc::new(Parcel { subscription: subscription.clone(), acker, unsettled, is_marked });
+        let unacknowledged = AtomicUsize::new(load.messages);
+        let (acker, is_marked) = (amqp.acker, quarantine::is_marked(&envelope));
+        let batch = Arc::new(Batch { subscription: subscription.clone(), acker, unacknowledged, is_marked });
 
         let mut failures = 0;
-        if delivery.redelivered && fault.is_none() {
-            match suspects::judge(&envelope, subscription.session.after_outage) {
+        if amqp.redelivered && fault.is_none() {
+            match quarantine::judge(&envelope, subscription.session.after_outage) {
                 Verdict::Cleared => {}
-                Verdict::Mark { deaths } => {
-                    if self.lane.is_kept() {
-                        suspects::mark(&self.rabbit.publisher, self.lane, envelope, &payloads, deaths).await;
+                Verdict::Mark { crashes } => {
+                    if self.queue_name.is_durable() {
+                        quarantine::mark(&self.rabbit.publisher, self.queue_name, envelope, &payloads, crashes).await;
                     }
-                    parcel.acknowledge();
+                    batch.acknowledge();
                     return load;
                 }
-                Verdict::Park { deaths } => {
-                    fault = Some(format!("a worker died {deaths} times while it was handling this message"));
-                    failures = deaths - 1;
+                Verdict::Park { crashes } => {
+                    fault = Some(format!("a worker died {crashes} times while it was handling this message"));
+                    failures = crashes - 1;
                 }
             }
         }
 
         self.held.send_modify(|held| *held += load);
         for payload in payloads {
-            let share = Share { parcel: parcel.clone(), held: self.held.clone(), bytes: payload.len() };
-            let letter = Letter { payload, failures, fault: fault.clone(), claim: Some(Box::new(share)) };
-            // A suspect must not sit behind the message that is really to blame.
-            if subscription.on_trial { self.tray.put_first(letter) } else { self.tray.put_last(letter) }
+            let part = BatchPart { batch: batch.clone(), held: self.held.clone(), bytes: payload.len() };
+            let delivery = Delivery { payload, failures, fault: fault.clone(), handle: Some(Box::new(part)) };
+            // A quarantined message must not sit behind the message that is really to blame.
+            if subscription.is_isolated { self.buffer.put_first(delivery) } else { self.buffer.put_last(delivery) }
         }
         load
     }
 
     fn release_all(&self) {
-        while let Some(letter) = self.try_take() {
-            self.release(letter);
+        while let Some(delivery) = self.try_take() {
+            self.release(delivery);
         }
     }
 }
@@ -185,35 +185,35 @@ async fn subscribe(channel: &Channel, queue: &str, window: usize) -> lapin::Resu
     channel.basic_consume(queue.into(), "".into(), BasicConsumeOptions::default(), FieldTable::default()).await
 }
 
-impl Supply for Intake {
-    fn try_take(&self) -> Option<Letter> {
-        std::iter::from_fn(|| self.tray.try_take()).find(Letter::is_ours)
+impl MessageSource for RabbitSource {
+    fn try_take(&self) -> Option<Delivery> {
+        std::iter::from_fn(|| self.buffer.try_take()).find(Delivery::is_ours)
     }
 
-    fn take(&self) -> BoxFuture<'_, Letter> {
+    fn take(&self) -> BoxFuture<'_, Delivery> {
         Box::pin(async {
             loop {
-                let letter = self.tray.take().await;
-                if letter.is_ours() {
-                    return letter;
+                let delivery = self.buffer.take().await;
+                if delivery.is_ours() {
+                    return delivery;
                 }
             }
         })
     }
 
-    fn put_back(&self, letter: Letter) {
-        self.tray.put_first(letter);
+    fn put_back(&self, delivery: Delivery) {
+        self.buffer.put_first(delivery);
         if self.stop.is_cancelled() {
             self.release_all();
         }
     }
 
-    /// Publishes it anew: a requeue would take its whole pack along, and look like a worker's death.
-    fn release(&self, letter: Letter) {
-        let (rabbit, lane) = (self.rabbit.clone(), self.lane);
-        self.rabbit.errands.run(async move {
-            if letter.is_ours() && rabbit.send(lane, letter.payload.clone()).await.is_ok() {
-                letter.settle();
+    /// Publishes it anew: a requeue would take its whole pack along, and look like a worker's crash.
+    fn release(&self, delivery: Delivery) {
+        let (rabbit, queue_name) = (self.rabbit.clone(), self.queue_name);
+        self.rabbit.background.run(async move {
+            if delivery.is_ours() && rabbit.send(queue_name, delivery.payload.clone()).await.is_ok() {
+                delivery.acknowledge();
             }
         });
     }
@@ -223,48 +223,48 @@ impl Supply for Intake {
     }
 }
 
-/// A RabbitMQ message. It is acknowledged when the last of its letters is settled.
-struct Parcel {
+/// A RabbitMQ message. It is acknowledged when the last of its deliveries is acknowledged.
+struct Batch {
     subscription: Arc<Subscription>,
     acker: Acker,
-    unsettled: AtomicUsize,
+    unacknowledged: AtomicUsize,
     is_marked: bool,
 }
 
-impl Parcel {
+impl Batch {
     fn acknowledge(self: &Arc<Self>) {
-        let parcel = self.clone();
-        self.subscription.errands.run(async move {
-            let acknowledging = async { Ok(parcel.acker.ack(BasicAckOptions::default()).await?) };
-            parcel.subscription.session.attempt(acknowledging).await;
+        let batch = self.clone();
+        self.subscription.background.run(async move {
+            let acknowledging = async { Ok(batch.acker.ack(BasicAckOptions::default()).await?) };
+            batch.subscription.session.attempt(acknowledging).await;
         });
     }
 }
 
-/// One letter's part in a parcel.
-struct Share {
-    parcel: Arc<Parcel>,
+/// One delivery's part in a batch.
+struct BatchPart {
+    batch: Arc<Batch>,
     held: watch::Sender<Load>,
     bytes: usize,
 }
 
-impl Claim for Share {
-    fn is_void(&self) -> bool {
-        self.parcel.subscription.session.is_lost()
+impl AckHandle for BatchPart {
+    fn is_redelivered(&self) -> bool {
+        self.batch.subscription.session.is_lost()
     }
 
-    fn has_seen_death(&self) -> bool {
-        self.parcel.is_marked
+    fn has_seen_crash(&self) -> bool {
+        self.batch.is_marked
     }
 
-    fn settle(self: Box<Self>) {
-        if self.parcel.unsettled.fetch_sub(1, Ordering::AcqRel) == 1 {
-            self.parcel.acknowledge();
+    fn acknowledge(self: Box<Self>) {
+        if self.batch.unacknowledged.fetch_sub(1, Ordering::AcqRel) == 1 {
+            self.batch.acknowledge();
         }
     }
 }
 
-impl Drop for Share {
+impl Drop for BatchPart {
     fn drop(&mut self) {
         self.held.send_modify(|held| *held -= Load::one(self.bytes));
     }

@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::asking::{self, Asked};
+use super::replies::{PendingReplies, REPLIES};
 use super::topology;
 use crate::time::Time;
 
@@ -44,7 +44,7 @@ pub(super) struct Session {
     pub(super) connection: Connection,
     /// Confirms what is published on it.
     pub(super) channel: Channel,
-    pub(super) asked: Asked,
+    pub(super) replies: PendingReplies,
     /// When the outage before this session ended, if there was one.
     pub(super) after_outage: Option<Time>,
     lost: CancellationToken,
@@ -117,7 +117,7 @@ async fn supervise(uri: AMQPUri, name: String, place: String, state: watch::Send
                 let session = Arc::new(Session {
                     connection,
                     channel,
-                    asked: Asked::default(),
+                    replies: PendingReplies::default(),
                     after_outage: had_outage.then(Time::now),
                     lost: closing.child_token(),
                     fault: std::sync::OnceLock::new(),
@@ -125,7 +125,7 @@ async fn supervise(uri: AMQPUri, name: String, place: String, state: watch::Send
                 state.send_modify(|state| *state = Ok(session.clone()));
                 pause = FIRST_PAUSE;
                 // The stream of replies ends with its channel, and so tells of every way to lose the connection.
-                session.attempt(session.asked.listen(replies)).await;
+                session.attempt(session.replies.listen(replies)).await;
                 let fault = session.fault.get().map_or("closed", String::as_str);
                 state.send_modify(|state| *state = Err(format!("lost the connection to {place}: {fault}")));
                 let _ = timeout(CLOSE_WITHIN, session.connection.close(200, "".into())).await;
@@ -150,7 +150,7 @@ async fn connect(uri: &AMQPUri, name: &str) -> lapin::Result<(Connection, Channe
     let channel = connection.create_channel().await?;
     topology::declare(&channel).await?;
     channel.confirm_select(ConfirmSelectOptions::default()).await?;
-    let replies = listen(&channel, asking::REPLIES).await?;
+    let replies = listen(&channel, REPLIES).await?;
     Ok((connection, channel, replies))
 }
 

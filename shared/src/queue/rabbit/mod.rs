@@ -1,11 +1,12 @@
 //! The queues of a cluster, in RabbitMQ.
 
-mod asking;
 mod consuming;
 mod envelope;
 mod link;
 mod publishing;
-mod suspects;
+mod quarantine;
+mod replies;
+mod requests;
 mod topology;
 
 use std::sync::Arc;
@@ -18,18 +19,18 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
-use self::consuming::Intake;
+use self::consuming::RabbitSource;
 pub use self::link::BadUrl;
 use self::link::Link;
 use self::publishing::{Outgoing, Sender};
-use super::errands::Errands;
-use super::inbox::Supply;
-use super::lane::ByLane;
-use super::request::Question;
-use super::tray::Tray;
-use super::{Lane, TooLarge};
+use super::background::BackgroundTasks;
+use super::buffer::Buffer;
+use super::inbox::MessageSource;
+use super::names::PerQueue;
+use super::request::PendingRequest;
+use super::{QueueName, TooLarge};
 
-/// How many messages wait for each lane's publisher.
+/// How many messages wait for each queue's publisher.
 const OUTGOING: usize = 256;
 const DEPTH_WITHIN: Duration = Duration::from_secs(3);
 
@@ -37,8 +38,8 @@ pub(super) struct Rabbit {
     /// RabbitMQ stops reading from a publisher when it is short of memory, so acknowledgements need another connection.
     publisher: Link,
     consumer: Link,
-    outgoing: ByLane<mpsc::Sender<Outgoing>>,
-    errands: Errands,
+    outgoing: PerQueue<mpsc::Sender<Outgoing>>,
+    background: BackgroundTasks,
     /// Ends all consuming.
     stopping: CancellationToken,
     /// Ends the connections.
@@ -47,7 +48,7 @@ pub(super) struct Rabbit {
 }
 
 impl Rabbit {
-    pub(super) fn connect(url: &str, name: &str, errands: Errands) -> Result<Rabbit, BadUrl> {
+    pub(super) fn connect(url: &str, name: &str, background: BackgroundTasks) -> Result<Rabbit, BadUrl> {
         let uri = link::address(url)?;
         let (closing, links) = (CancellationToken::new(), TaskTracker::new());
         let [publisher, consumer] = ["publishing", "consuming"].map(|purpose| {
@@ -56,17 +57,17 @@ impl Rabbit {
             link
         });
         links.close();
-        let outgoing = ByLane::new(|lane| {
+        let outgoing = PerQueue::new(|queue_name| {
             let (sender, outgoing) = mpsc::channel(OUTGOING);
-            tokio::spawn(publishing::run(publisher.clone(), lane, outgoing));
+            tokio::spawn(publishing::run(publisher.clone(), queue_name, outgoing));
             sender
         });
-        Ok(Rabbit { publisher, consumer, outgoing, errands, stopping: closing.child_token(), closing, links })
+        Ok(Rabbit { publisher, consumer, outgoing, background, stopping: closing.child_token(), closing, links })
     }
 
-    pub(super) async fn send(&self, lane: Lane, payload: Bytes) -> Result<(), TooLarge> {
+    pub(super) async fn send(&self, queue_name: QueueName, payload: Bytes) -> Result<(), TooLarge> {
         let (sender, outcome) = oneshot::channel();
-        let _ = self.outgoing[lane].send(Outgoing { payload, sender: Sender::Waiting(sender) }).await;
+        let _ = self.outgoing[queue_name].send(Outgoing { payload, sender: Sender::Waiting(sender) }).await;
         match outcome.await {
             Ok(outcome) => outcome,
             // The runtime is ending. To return would claim a confirm that never came.
@@ -74,26 +75,27 @@ impl Rabbit {
         }
     }
 
-    pub(super) fn offer(&self, lane: Lane, payload: Bytes) {
-        let _ =
-            self.outgoing[lane].try_send(Outgoing { payload, sender: Sender::Gone { _unsent: self.errands.token() } });
+    pub(super) fn offer(&self, queue_name: QueueName, payload: Bytes) {
+        let _ = self.outgoing[queue_name]
+            .try_send(Outgoing { payload, sender: Sender::Gone { _unsent: self.background.token() } });
     }
 
-    pub(super) fn supply(self: &Arc<Self>, lane: Lane, prefetch: usize) -> Arc<dyn Supply> {
-        Intake::start(self.clone(), lane, prefetch)
+    pub(super) fn source(self: &Arc<Self>, queue_name: QueueName, prefetch: usize) -> Arc<dyn MessageSource> {
+        RabbitSource::start(self.clone(), queue_name, prefetch)
     }
 
-    /// A tray that is filled with a lane's requests until the guard is dropped.
-    pub(super) fn questions(self: &Arc<Self>, lane: Lane) -> (Arc<Tray<Question>>, DropGuard) {
-        let (tray, stop) = (Arc::new(Tray::new()), self.stopping.child_token());
-        self.errands.run(stop.clone().run_until_cancelled_owned(self.clone().take_requests(lane, tray.clone())));
-        (tray, stop.drop_guard())
+    /// A buffer that is filled with a queue's requests until the guard is dropped.
+    pub(super) fn requests(self: &Arc<Self>, queue_name: QueueName) -> (Arc<Buffer<PendingRequest>>, DropGuard) {
+        let (buffer, stop) = (Arc::new(Buffer::new()), self.stopping.child_token());
+        self.background
+            .run(stop.clone().run_until_cancelled_owned(self.clone().take_requests(queue_name, buffer.clone())));
+        (buffer, stop.drop_guard())
     }
 
-    pub(super) async fn depth(&self, lane: Lane) -> Option<u64> {
+    pub(super) async fn depth(&self, queue_name: QueueName) -> Option<u64> {
         let session = self.consumer.now()?;
         let options = QueueDeclareOptions::default().passive();
-        let asking = session.channel.queue_declare(lane.as_str().into(), options, FieldTable::default());
+        let asking = session.channel.queue_declare(queue_name.as_str().into(), options, FieldTable::default());
         let queue = tokio::time::timeout(DEPTH_WITHIN, session.attempt(async { Ok(asking.await?) })).await.ok()??;
         Some(queue.message_count().into())
     }
@@ -104,7 +106,7 @@ impl Rabbit {
 
     pub(super) async fn close(&self, within: Duration) {
         self.stopping.cancel();
-        let _ = tokio::time::timeout(within, self.errands.finished()).await;
+        let _ = tokio::time::timeout(within, self.background.finished()).await;
         self.closing.cancel();
         self.links.wait().await;
     }

@@ -12,7 +12,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::envelope::{Envelope, LIMIT, PARKED_LIMIT};
 use super::link::{Link, Session};
-use crate::queue::{Lane, TooLarge};
+use crate::queue::{QueueName, TooLarge};
 use crate::time::Time;
 
 /// The header that says when a message was first published.
@@ -40,8 +40,8 @@ pub(super) enum Sender {
     },
 }
 
-/// Publishes what comes for one lane, in order.
-pub(super) async fn run(link: Link, lane: Lane, mut outgoing: mpsc::Receiver<Outgoing>) {
+/// Publishes what comes for one queue, in order.
+pub(super) async fn run(link: Link, queue_name: QueueName, mut outgoing: mpsc::Receiver<Outgoing>) {
     let unconfirmed = Arc::new(Semaphore::new(UNCONFIRMED));
     let mut left_over = None;
     let mut earliest = Instant::now();
@@ -57,21 +57,21 @@ pub(super) async fn run(link: Link, lane: Lane, mut outgoing: mpsc::Receiver<Out
         earliest = Instant::now() + SPACING;
 
         let (payloads, senders): (Vec<_>, Vec<_>) = pack.into_iter().map(|one| (one.payload, one.sender)).unzip();
-        let mut envelope = match Envelope::seal(&payloads, limit(lane)).await {
+        let mut envelope = match Envelope::seal(&payloads, limit(queue_name)).await {
             Ok(envelope) => envelope,
             Err(error) => {
                 tell(senders, Err(error));
                 continue;
             }
         };
-        if lane.is_kept() {
+        if queue_name.is_durable() {
             envelope = persistent(envelope);
         }
-        let first_try = Try::begin(&link, lane.as_str(), &envelope).await;
+        let first_try = PublishAttempt::begin(&link, queue_name.as_str(), &envelope).await;
         let link = link.clone();
         tokio::spawn(async move {
             if !first_try.confirmed().await {
-                publish(&link, lane.as_str(), &envelope).await;
+                publish(&link, queue_name.as_str(), &envelope).await;
             }
             tell(senders, Ok(()));
             drop(slot);
@@ -79,8 +79,8 @@ pub(super) async fn run(link: Link, lane: Lane, mut outgoing: mpsc::Receiver<Out
     }
 }
 
-pub(super) fn limit(lane: Lane) -> usize {
-    if lane == Lane::Dead { PARKED_LIMIT } else { LIMIT }
+pub(super) fn limit(queue_name: QueueName) -> usize {
+    if queue_name == QueueName::Dead { PARKED_LIMIT } else { LIMIT }
 }
 
 pub(super) fn persistent(mut envelope: Envelope) -> Envelope {
@@ -90,7 +90,7 @@ pub(super) fn persistent(mut envelope: Envelope) -> Envelope {
 
 /// Publishes until RabbitMQ confirms that the queue has the message.
 pub(super) async fn publish(link: &Link, queue: &str, envelope: &Envelope) {
-    while !Try::begin(link, queue, envelope).await.confirmed().await {}
+    while !PublishAttempt::begin(link, queue, envelope).await.confirmed().await {}
 }
 
 fn tell(senders: Vec<Sender>, outcome: Result<(), TooLarge>) {
@@ -102,23 +102,23 @@ fn tell(senders: Vec<Sender>, outcome: Result<(), TooLarge>) {
 }
 
 /// One try at publishing a message.
-pub(super) struct Try {
+pub(super) struct PublishAttempt {
     session: Arc<Session>,
     confirm: Option<PublisherConfirm>,
 }
 
-impl Try {
-    async fn begin(link: &Link, queue: &str, envelope: &Envelope) -> Try {
-        Try::on(link.session().await, queue, envelope, true).await
+impl PublishAttempt {
+    async fn begin(link: &Link, queue: &str, envelope: &Envelope) -> PublishAttempt {
+        PublishAttempt::on(link.session().await, queue, envelope, true).await
     }
 
     /// `mandatory` says whether a missing queue is a fault.
-    pub(super) async fn on(session: Arc<Session>, queue: &str, envelope: &Envelope, mandatory: bool) -> Try {
+    pub(super) async fn on(session: Arc<Session>, queue: &str, envelope: &Envelope, mandatory: bool) -> PublishAttempt {
         let options = BasicPublishOptions { mandatory, ..BasicPublishOptions::default() };
         let Envelope { body, properties } = envelope;
         let writing = session.channel.basic_publish("".into(), queue.into(), options, body, properties.clone());
         let confirm = session.attempt(async { Ok(writing.await?) }).await;
-        Try { session, confirm }
+        PublishAttempt { session, confirm }
     }
 
     pub(super) async fn confirmed(self) -> bool {

@@ -43,6 +43,22 @@ impl Database {
         .await;
     }
 
+    /// Refuses every transaction that stores an article's text, until [`Database::accept_entries`].
+    pub(crate) async fn refuse_articles(&mut self) {
+        self.run(match self {
+            Database::Sqlite(_) => {
+                "CREATE TRIGGER refuse BEFORE UPDATE ON entries WHEN NEW.article LIKE '%<p>%'
+                 BEGIN SELECT RAISE(ABORT, 'not this article'); END"
+            }
+            Database::Postgres(_) => {
+                "CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'not this article'; END $$;
+                 CREATE TRIGGER refuse AFTER UPDATE ON entries
+                 FOR EACH ROW WHEN (NEW.article LIKE '%<p>%') EXECUTE FUNCTION refuse()"
+            }
+        })
+        .await;
+    }
+
     pub(crate) async fn accept_entries(&mut self) {
         self.run(match self {
             Database::Sqlite(_) => "DROP TRIGGER refuse",

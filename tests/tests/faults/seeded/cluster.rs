@@ -7,7 +7,7 @@ use fastrand::Rng;
 use lapin::options::QueuePurgeOptions;
 use reqwest::Method;
 use serde_json::Value;
-use shinchaku_shared::queue::Lane;
+use shinchaku_shared::queue::QueueName;
 use shinchaku_shared::time::Time;
 use shinchaku_tests::{Process, Relay, Role, Services, Shinchaku, Way, eventually};
 use tokio::time::sleep;
@@ -155,9 +155,10 @@ impl Cluster {
         shinchaku.terminate(Role::Parser).await;
         let mut documents = 0;
         let purge = async || {
-            for &lane in Lane::ALL {
-                let purged = channel.queue_purge(lane.as_str().into(), QueuePurgeOptions::default()).await.unwrap();
-                documents += if lane == Lane::Documents { purged } else { 0 };
+            for &queue_name in QueueName::ALL {
+                let purged =
+                    channel.queue_purge(queue_name.as_str().into(), QueuePurgeOptions::default()).await.unwrap();
+                documents += if queue_name == QueueName::Documents { purged } else { 0 };
             }
             documents >= 5
         };

@@ -8,7 +8,7 @@ mod run;
 use std::process::ExitCode;
 
 use publisher::Publisher;
-use run::{Strategy, Tally, simulate};
+use run::{Strategy, Totals, simulate};
 
 const DEFAULT_SEEDS: u64 = 100;
 
@@ -23,31 +23,36 @@ fn main() -> ExitCode {
     let seeds: Vec<u64> = (0..count).collect();
     println!("| publisher | strategy | requests | median delay | 95th percentile | items lost | lost unreported |");
     println!("|---|---|--:|--:|--:|--:|--:|");
-    let mut totals: [Tally; 3] = Default::default();
+    let mut totals: [Totals; 3] = Default::default();
     for publisher in Publisher::ALL {
         if publisher == Publisher::FastWire {
             print_rows("**those five**", &totals, count);
         }
-        let tallies = STRATEGIES.map(|(strategy, _)| simulate(strategy, &[publisher], &seeds));
-        print_rows(publisher.name(), &tallies, count);
-        totals.iter_mut().zip(&tallies).for_each(|(total, tally)| total.add(tally));
+        let results = STRATEGIES.map(|(strategy, _)| simulate(strategy, &[publisher], &seeds));
+        print_rows(publisher.name(), &results, count);
+        totals.iter_mut().zip(&results).for_each(|(total, totals)| total.add(totals));
     }
     print_rows("**all six**", &totals, count);
     let ours = &totals[0];
     println!("\nOver {count} seeds Shinchaku reported {} gaps; in {} nothing was lost.", ours.gaps, ours.false_gaps);
+    println!(
+        "Audits add {:.1} requests to its {:.0}.",
+        ours.audit_requests as f64 / count as f64,
+        ours.requests as f64 / count as f64
+    );
     ExitCode::SUCCESS
 }
 
 /// Counts are means over the seeds. A mean loss is rounded up, so that only no loss at all reads as zero.
-fn print_rows(publisher: &str, tallies: &[Tally; 3], seeds: u64) {
+fn print_rows(publisher: &str, results: &[Totals; 3], seeds: u64) {
     let mean_loss = |count: usize| (count as u64 * 100).div_ceil(seeds) as f64 / 100.0;
-    for (((_, strategy), tally), label) in STRATEGIES.iter().zip(tallies).zip([publisher, "", ""]) {
-        let [median, slow] = [50, 95].map(|percentile| tally.delay(percentile).as_secs_f64() / 60.0);
+    for (((_, strategy), totals), label) in STRATEGIES.iter().zip(results).zip([publisher, "", ""]) {
+        let [median, slow] = [50, 95].map(|percentile| totals.delay(percentile).as_secs_f64() / 60.0);
         println!(
             "| {label} | {strategy} | {:.0} | {median:.0} min | {slow:.0} min | {} | {} |",
-            tally.requests as f64 / seeds as f64,
-            mean_loss(tally.lost),
-            mean_loss(tally.unreported),
+            totals.requests as f64 / seeds as f64,
+            mean_loss(totals.lost),
+            mean_loss(totals.unreported),
         );
     }
 }
@@ -67,6 +72,14 @@ mod tests {
             assert_eq!(ours.lost, 0, "{publisher:?}");
         }
         assert!(simulate(Strategy::Hourly, &[FastWire], &SEEDS).lost > 0);
+    }
+
+    #[test]
+    fn audits_add_at_most_a_tenth_to_the_requests_for_any_publisher() {
+        for publisher in Publisher::ALL {
+            let ours = simulate(Strategy::Shinchaku, &[publisher], &SEEDS);
+            assert!(ours.audit_requests > 0 && ours.audit_requests * 10 <= ours.requests, "{publisher:?}");
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use shinchaku_rules::audit::{AuditState, Urgency};
 use shinchaku_rules::gap::{Mark, passed_by};
 use shinchaku_rules::schedule::{History, Observation, Policy};
 use shinchaku_shared::ids::Cursor;
@@ -21,8 +22,10 @@ pub(crate) enum Strategy {
 
 /// What one or more runs came to.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct Totals {
     pub(crate) requests: usize,
+    /// The requests of audits, which `requests` leaves out.
+    pub(crate) audit_requests: usize,
     /// From publication to the first poll that saw it, for each item that was seen.
     pub(crate) delays: Vec<Duration>,
     pub(crate) lost: usize,
@@ -33,9 +36,10 @@ pub(crate) struct Tally {
     pub(crate) false_gaps: usize,
 }
 
-impl Tally {
-    pub(crate) fn add(&mut self, other: &Tally) {
+impl Totals {
+    pub(crate) fn add(&mut self, other: &Totals) {
         self.requests += other.requests;
+        self.audit_requests += other.audit_requests;
         self.delays.extend(&other.delays);
         self.lost += other.lost;
         self.unreported += other.unreported;
@@ -51,8 +55,8 @@ impl Tally {
 }
 
 /// The sum of one run for each publisher and seed.
-pub(crate) fn simulate(strategy: Strategy, publishers: &[Publisher], seeds: &[u64]) -> Tally {
-    let mut total = Tally::default();
+pub(crate) fn simulate(strategy: Strategy, publishers: &[Publisher], seeds: &[u64]) -> Totals {
+    let mut total = Totals::default();
     for publisher in publishers {
         for seed in seeds {
             total.add(&run(strategy, &publisher.site(*seed), Rng::with_seed(*seed)));
@@ -62,25 +66,28 @@ pub(crate) fn simulate(strategy: Strategy, publishers: &[Publisher], seeds: &[u6
 }
 
 /// Polls until every item of the measured days is seen or lost. Only requests within those days count.
-fn run(strategy: Strategy, site: &Site, mut jitter: Rng) -> Tally {
-    let mut tally = Tally::default();
+fn run(strategy: Strategy, site: &Site, mut jitter: Rng) -> Totals {
+    let mut totals = Totals::default();
     let mut watcher = Watcher::default();
     let measured = site.published(site.end);
     let (mut now, mut known) = (site.start, site.published(site.start));
     while now < site.end || known < measured {
-        tally.requests += usize::from(now < site.end);
+        totals.requests += usize::from(now < site.end);
         let published = site.published(now);
         let oldest = published.saturating_sub(site.capacity);
         let counted = |from: usize, to: usize| site.items.get(from..to.min(measured)).unwrap_or_default();
-        tally.delays.extend(counted(known.max(oldest), published).iter().map(|item| now.since(*item)));
+        totals.delays.extend(counted(known.max(oldest), published).iter().map(|item| now.since(*item)));
         let lost = counted(known, oldest);
-        tally.lost += lost.len();
+        totals.lost += lost.len();
 
         let gap = if strategy == Strategy::Shinchaku { watcher.poll(site, now) } else { None };
-        tally.unreported +=
+        if strategy == Strategy::Shinchaku && now < site.end {
+            totals.audit_requests += watcher.audit(site, now);
+        }
+        totals.unreported +=
             lost.iter().filter(|item| !gap.is_some_and(|(from, to)| (from..=to).contains(item))).count();
-        tally.gaps += usize::from(gap.is_some());
-        tally.false_gaps += usize::from(gap.is_some() && oldest <= known);
+        totals.gaps += usize::from(gap.is_some());
+        totals.false_gaps += usize::from(gap.is_some() && oldest <= known);
 
         known = published;
         now = match strategy {
@@ -94,7 +101,7 @@ fn run(strategy: Strategy, site: &Site, mut jitter: Rng) -> Tally {
             }
         };
     }
-    tally
+    totals
 }
 
 /// What the updater keeps of a source. It sees nothing of the site but its feed.
@@ -103,9 +110,22 @@ struct Watcher {
     history: History,
     document: Vec<Mark>,
     last_good: Time,
+    audits: AuditState,
 }
 
 impl Watcher {
+    /// Audits the source if that is due, and returns the requests: its site, and the first time the feed that names it.
+    fn audit(&mut self, site: &Site, now: Time) -> usize {
+        self.audits.count_poll();
+        let urgency = if self.history.is_unusually_silent() { Urgency::Silent } else { Urgency::Routine };
+        if !self.audits.is_due(urgency, site.start, now) {
+            return 0;
+        }
+        let requests = if self.audits.began.replace(now).is_none() { 2 } else { 1 };
+        (0..requests).for_each(|_| self.audits.count_request());
+        requests
+    }
+
     /// Reads the feed, and returns the period of the gap if it shows one.
     fn poll(&mut self, site: &Site, now: Time) -> Option<(Time, Time)> {
         let published = site.published(now);

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Serialize};
 use shinchaku_shared::ids::Digest;
 use shinchaku_shared::message::Item;
+use shinchaku_shared::overlap::plain_link;
 use shinchaku_shared::time::Time;
 
 use super::Scheme;
+use super::volatile::without_volatile;
 
 const TRACKING_PREFIXES: [&str; 5] = ["utm_", "mtm_", "pk_campaign", "pk_kwd", "_hs"];
 const TRACKING_NAMES: [&str; 18] = [
@@ -39,11 +41,21 @@ pub(super) struct Keys {
 }
 
 impl Keys {
-    pub(super) fn of(item: &Item, scheme: Scheme) -> Keys {
-        let (id, link) = (item.id.as_deref().and_then(address_key), item.link.as_deref().and_then(address_key));
+    pub(super) fn of(item: &Item, scheme: Scheme, ignored_params: &[String]) -> Keys {
+        let keys = Keys::with(item, scheme, |text| address_key(&without_volatile(text, ignored_params)));
+        Keys { id: (scheme == Scheme::Audit).then(|| audit_key(item, ignored_params)).flatten().or(keys.id), ..keys }
+    }
+
+    /// The keys as the first release made them, with session ids left in. Entries that it stored are found by these.
+    pub(super) fn as_released(item: &Item, scheme: Scheme) -> Keys {
+        Keys::with(item, scheme, address_key)
+    }
+
+    fn with(item: &Item, scheme: Scheme, key: impl Fn(&str) -> Option<Digest>) -> Keys {
+        let (id, link) = (item.id.as_deref().and_then(&key), item.link.as_deref().and_then(&key));
         let id = match scheme {
             Scheme::Feed => id,
-            Scheme::Sitemap | Scheme::Page => link.or(Some(item.fingerprint)),
+            Scheme::Sitemap | Scheme::Page | Scheme::Audit => link.or(Some(item.fingerprint)),
             Scheme::Pushed => id.or(link).or(Some(item.fingerprint)),
         };
         let title: String = item.title.iter().flat_map(|title| title.split_whitespace()).collect();
@@ -67,6 +79,11 @@ impl Keys {
     pub(super) fn wording(&self) -> Digest {
         digest([self.title.map(|title| title.0), self.text.map(|text| text.0)])
     }
+}
+
+/// The id of an entry that an audit stored with this item's link.
+pub(super) fn audit_key(item: &Item, ignored_params: &[String]) -> Option<Digest> {
+    Some(Digest::of_parts(["audit", &plain_link(&without_volatile(item.link.as_deref()?, ignored_params))?]))
 }
 
 fn digest(values: impl IntoIterator<Item = Option<i64>>) -> Digest {

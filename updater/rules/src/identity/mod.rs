@@ -1,13 +1,15 @@
 //! Which entry is this?
 //!
-//! A [`Matching`] is prepared from a reading and the [`Memory`] of the document before. It names the stored entries
+//! A [`Matching`] is prepared from a reading and the [`LastDocument`]. It names the stored entries
 //! that it has to see, and then decides. The work is in proportion to the document, not to the history.
 
 mod edit;
 mod keys;
 mod matching;
+mod rows;
 #[cfg(test)]
 mod tests;
+mod volatile;
 
 use keys::Keys;
 pub use keys::address_key;
@@ -25,10 +27,22 @@ pub enum Scheme {
     Feed,
     /// The link. A later `lastmod` is an edit.
     Sitemap,
-    /// The link.
+    /// The link, unless both date and headline are others. Without a link, the date and the text.
     Page,
+    /// As in a page, for the rows that an audit found. Their ids stand apart, so that the source's own item with the
+    /// same link can later be recognised as that entry.
+    Audit,
     /// Pushed JSON and mail: the id, else the link, else the digest.
     Pushed,
+}
+
+/// What a source adds to the rules of its scheme.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Recognition<'a> {
+    /// From `--ignore-param`.
+    pub ignored_params: &'a [String],
+    /// Whether an audit has ever stored an entry for it.
+    pub has_audit_entries: bool,
 }
 
 /// How a document stands to those before it.
@@ -48,7 +62,7 @@ pub enum Standing {
 
 /// The last non-empty polled document of a feed or a page. It is stored, in this layout.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Memory {
+pub struct LastDocument {
     /// In the order of their fingerprints.
     slots: Vec<Slot>,
     /// The ids that have stood on different items of one document, in order.
@@ -64,9 +78,14 @@ struct Slot {
     streak: u8,
 }
 
-impl Memory {
+impl LastDocument {
     pub fn marks(&self) -> Vec<Mark> {
         self.slots.iter().map(|slot| Mark { entry: slot.entry, date: slot.keys.date }).collect()
+    }
+
+    /// Follows an entry to its new cursor.
+    pub fn move_entry(&mut self, old: Cursor, new: Cursor) {
+        self.slots.iter_mut().filter(|slot| slot.entry == old).for_each(|slot| slot.entry = new);
     }
 
     fn slot(&self, fingerprint: Digest) -> Option<&Slot> {
@@ -89,6 +108,8 @@ pub struct Identity {
     pub revision: u32,
     /// Whether retention has deleted its text.
     pub pruned: bool,
+    /// Whether the filter hides the stored entry. It plays no part in matching.
+    pub is_hidden: bool,
 }
 
 /// An item that is to be written.
@@ -114,8 +135,8 @@ pub enum Change {
 pub struct Verdict {
     /// New entries stand in the order of their cursors.
     pub writes: Vec<Write>,
-    /// The items that are stored entries and were not in the memory: their indexes, and those entries.
+    /// The items that are stored entries and were not in the last document: their indexes, and those entries.
     pub known: Vec<(usize, Cursor)>,
     /// What to remember from now on, if that has changed.
-    pub memory: Option<Memory>,
+    pub last_document: Option<LastDocument>,
 }

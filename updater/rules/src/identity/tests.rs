@@ -23,7 +23,7 @@ fn item(line: &str) -> Item {
 #[derive(Default)]
 struct Source {
     entries: BTreeMap<Cursor, Identity>,
-    memory: Memory,
+    last_document: LastDocument,
     seen: Vec<Digest>,
 }
 
@@ -35,7 +35,7 @@ impl Source {
         let (dropped, items): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|item| cached && self.seen.contains(&item.fingerprint));
         let reading = Reading { items, dropped: dropped.iter().map(|i| i.fingerprint).collect(), ..Reading::default() };
-        let matching = Matching::new(&reading, &self.memory, scheme, standing);
+        let matching = Matching::new(&reading, &self.last_document, scheme, standing);
         let wanted = matching.wanted();
         let is_wanted = |entry: &&Identity| {
             entry.id_key.is_some_and(|key| wanted.id_keys.contains(&key))
@@ -48,7 +48,7 @@ impl Source {
         let count = |change| verdict.writes.iter().filter(|write| write.change == change).count();
         let counts = (count(Change::New), count(Change::Edited));
         self.entries.extend(verdict.writes.into_iter().map(|write| (write.identity.cursor, write.identity)));
-        self.memory = verdict.memory.unwrap_or(self.memory.clone());
+        self.last_document = verdict.last_document.unwrap_or(self.last_document.clone());
         self.seen = seen;
         counts
     }

@@ -94,6 +94,11 @@ impl History {
         self.spacing.max(self.silence())
     }
 
+    /// Whether it has published nothing for over a day, and for several times as long as is usual for it.
+    pub fn is_unusually_silent(&self) -> bool {
+        self.spacing > 0 && self.silence() > self.spacing.saturating_mul(4).max(DAY)
+    }
+
     /// The longest interval that the last gap allows. It grows by a quarter of the time that has passed since.
     pub(super) fn caution(&self) -> Option<u64> {
         self.gap.map(|(seen, interval)| interval.saturating_add(self.read.saturating_sub(seen) / 4))

@@ -9,11 +9,10 @@ mod tests;
 
 use std::time::Duration;
 
-use shinchaku_shared::message::Kind;
-use shinchaku_shared::time::Time;
-
 pub use history::History;
 pub use plan::Plan;
+use shinchaku_shared::message::Kind;
+use shinchaku_shared::time::Time;
 
 // This module counts in whole seconds, which keeps a stored history short.
 const MINUTE: u64 = 60;

@@ -83,7 +83,7 @@ impl History {
     }
 
     fn window_of(&self, kind: Kind) -> Option<u64> {
-        self.window().filter(|_| matches!(kind, Kind::Feed | Kind::Page))
+        self.window().filter(|_| matches!(kind, Kind::Feed | Kind::Page | Kind::Json))
     }
 
     fn pace(&self) -> (u64, &'static str) {

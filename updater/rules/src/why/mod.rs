@@ -7,8 +7,8 @@ mod tests;
 
 use std::time::Duration;
 
-pub use answer::{answer, count};
-pub use judge::{action, judge};
+pub use answer::answer;
+pub use judge::{action, judge, note_unread};
 use serde::{Deserialize, Serialize};
 use shinchaku_records::State;
 use shinchaku_shared::ids::SourceId;
@@ -18,7 +18,7 @@ use shinchaku_shared::time::Time;
 const MINUTE: Duration = Duration::from_secs(60);
 const HOUR: Duration = Duration::from_secs(3600);
 
-/// A stretch of time in which a source had a gap, or was failing, blocked, not polled or empty.
+/// A stretch of time in which a source had a gap, or was failing, blocked, not polled, doubtful or empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Incident {
     pub id: i64,
@@ -58,9 +58,9 @@ pub struct Watch {
     pub interval: Option<Duration>,
 }
 
-/// The entries that were first seen in a period.
+/// The entries that were first seen in a period, initial ones aside.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct EntryCounts {
     pub matched: u64,
     pub filtered: u64,
 }

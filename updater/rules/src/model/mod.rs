@@ -1,0 +1,19 @@
+//! The stored rows that decisions are made from, and that they change.
+
+mod doubt;
+mod entry;
+mod host;
+mod ids;
+mod job;
+mod poll;
+mod source;
+mod target;
+
+pub use doubt::OpenDoubt;
+pub use entry::EntryWrite;
+pub use host::HostUpdate;
+pub use ids::Ids;
+pub use job::{JobRow, Priority};
+pub use poll::{PollNotes, PollRow, Round};
+pub use source::{SourceRow, url_key};
+pub use target::{Archive, Hub, Moving, SlicedCounts, Target, TargetState};

@@ -1,0 +1,96 @@
+//! Applying the changes of a wave, with one statement for each table.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shinchaku_rules::article::ArticleFetch;
+use shinchaku_rules::identity::LastDocument;
+use shinchaku_rules::ingest::Change;
+use shinchaku_rules::model::{EntryWrite, HostUpdate, JobRow, PollRow, SourceRow, Target};
+use shinchaku_rules::websub::Resubscription;
+use shinchaku_rules::why::Incident;
+use shinchaku_shared::ids::{Digest, PollId, SourceId, TargetId};
+use shinchaku_shared::message::{Receipt, RobotsFile};
+use shinchaku_store as store;
+use shinchaku_store::Tx;
+
+use crate::article_jobs;
+use crate::error::Result;
+use crate::subscriptions::resubscribe;
+
+/// Changes, sorted by the table that they go to.
+#[derive(Default)]
+pub(super) struct Writes<'a> {
+    pub entries: Vec<EntryWrite<'a>>,
+    pub articles: Vec<ArticleFetch>,
+    backlogs: Vec<(SourceId, u32)>,
+    last_documents: Vec<(SourceId, LastDocument)>,
+    sources: Vec<SourceRow>,
+    targets: Vec<Target>,
+    deleted_children: Vec<TargetId>,
+    jobs: Vec<JobRow>,
+    ended_jobs: Vec<PollId>,
+    pub polls: Vec<PollRow>,
+    pub incidents: Vec<Incident>,
+    robots: BTreeMap<Digest, RobotsFile>,
+    resubscriptions: Vec<Resubscription>,
+    new_hosts: BTreeSet<String>,
+    host_updates: BTreeMap<String, HostUpdate>,
+    woken_hosts: BTreeSet<String>,
+    /// Sent after the commit.
+    pub receipts: Vec<Receipt>,
+}
+
+impl<'a> Writes<'a> {
+    pub(super) fn extend(&mut self, changes: Vec<Change<'a>>) {
+        for change in changes {
+            match change {
+                Change::PutEntry(entry) => self.entries.push(entry),
+                Change::RequestArticle(fetch) => self.articles.push(fetch),
+                Change::RequestBacklog(source, count) => self.backlogs.push((source, count)),
+                Change::PutLastDocument(source, document) => self.last_documents.push((source, document)),
+                Change::PutSource(source) => self.sources.push(*source),
+                Change::PutTarget(target) => self.targets.push(*target),
+                Change::DeleteChild(id) => self.deleted_children.push(id),
+                Change::PutJob(job) => self.jobs.push(job),
+                Change::EndJob(id) => self.ended_jobs.push(id),
+                Change::PutPoll(poll) => self.polls.push(*poll),
+                Change::PutIncident(incident) => self.incidents.push(incident),
+                Change::PutRobotsFile(file) => {
+                    // Several sources may bring the same file, and not all of them with its text.
+                    let kept = self.robots.entry(file.digest).or_insert_with(|| file.clone());
+                    kept.text = kept.text.take().or(file.text);
+                }
+                Change::Resubscribe(change) => self.resubscriptions.push(change),
+                Change::AddHost(host) => _ = self.new_hosts.insert(host),
+                Change::UpdateHost(host, update) => self.host_updates.entry(host).or_default().merge(update),
+                Change::WakeHost(host) => _ = self.woken_hosts.insert(host),
+                Change::SendReceipt(receipt) => self.receipts.push(receipt),
+            }
+        }
+    }
+
+    pub(super) async fn apply(mut self, tx: &mut Tx) -> Result<()> {
+        store::entries::put(tx, &self.entries).await?;
+        store::identities::put_last_documents(tx, self.last_documents).await?;
+        store::sources::put(tx, &self.sources).await?;
+        store::targets::put(tx, self.targets).await?;
+        store::jobs::end(tx, self.ended_jobs).await?;
+        store::jobs::put(tx, self.jobs).await?;
+        store::targets::delete_children(tx, self.deleted_children).await?;
+        store::polls::put(tx, self.polls).await?;
+        store::incidents::put(tx, self.incidents).await?;
+        store::robots::put(tx, self.robots.into_values().collect()).await?;
+        article_jobs::request(tx, self.articles).await?;
+        for (source, count) in self.backlogs {
+            article_jobs::request_backlog(tx, source, count).await?;
+        }
+        for change in self.resubscriptions {
+            resubscribe(tx, change).await?;
+        }
+        // Hosts come last: when each can take its next jobs follows from the jobs and targets above.
+        store::hosts::add(tx, &self.new_hosts).await?;
+        self.woken_hosts.extend(self.new_hosts.into_iter().chain(self.host_updates.keys().cloned()));
+        store::hosts::update(tx, self.host_updates.into_iter().collect()).await?;
+        Ok(store::hosts::wake(tx, self.woken_hosts).await?)
+    }
+}

@@ -1,0 +1,84 @@
+//! The use cases of the updater.
+//!
+//! Each area has a small type that borrows the [`Context`], as in `Sources::new(&context).add(new)`. Polls, pushes and
+//! replays are all stored by `ingest`, and `stage` holds the loops that take the pipeline's messages.
+
+mod admission;
+mod article_jobs;
+mod audits;
+mod clock;
+mod context;
+mod coverage;
+mod crawlers;
+mod dead;
+mod discovery;
+mod entries;
+mod error;
+mod events;
+mod fastladder;
+mod feeds;
+mod folder;
+mod import_discovery;
+mod ingest;
+mod leasing;
+mod lookup;
+mod lost_jobs;
+mod mail_addresses;
+mod mailboxes;
+mod metrics;
+mod notifications;
+mod opml;
+mod options;
+mod outages;
+mod paging;
+mod poll_metrics;
+mod polls;
+mod push;
+mod readers;
+mod reports;
+mod scheduling;
+mod search;
+mod skipped;
+mod source_tasks;
+mod sources;
+mod stage;
+mod status;
+mod stories;
+mod subscriptions;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod topics;
+mod upkeep;
+mod websub;
+mod why;
+mod workers;
+
+pub use admission::Admission;
+pub use audits::Audits;
+pub use context::{Context, Mode, move_database};
+pub use coverage::{Coverage, CoverageRow, Overview};
+pub use crawlers::{Handback, OutsideCrawlers};
+pub use dead::ParkedMessages;
+pub use discovery::Discoveries;
+pub use entries::Entries;
+pub use error::{Error, Result};
+pub use fastladder::Fastladder;
+pub use feeds::{FeedPage, OutputFeeds};
+pub use folder::{DataFolder, FolderLock};
+pub use import_discovery::import_with_discovery;
+pub use mailboxes::Mailboxes;
+pub use notifications::Notifications;
+pub use opml::Opml;
+pub use polls::Polls;
+pub use push::Pushes;
+pub use readers::{Lookups, ReaderIdentity, Readers, Reading};
+pub use reports::Reports;
+pub use skipped::SkippedUrls;
+pub use sources::Sources;
+pub use stage::{open, run};
+pub use status::Health;
+pub use tokens::{Caller, Tokens};
+pub use topics::Topics;
+pub use websub::{Intent, WebSub};
+pub use why::Observations;

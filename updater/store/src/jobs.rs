@@ -1,0 +1,89 @@
+//! Jobs that have not ended: those that wait for a lease, and those that have one.
+
+use std::collections::HashMap;
+
+use shinchaku_rules::model::JobRow;
+use shinchaku_shared::ids::{PollId, TargetId};
+use shinchaku_shared::time::Time;
+
+use crate::sql::{Db, Result, Row, Value, replacing, values};
+use crate::transaction::Tx;
+
+const COLUMNS: &str =
+    "id, source, target, host, kind, priority, parent, scheduled, busy_until, deadline, holder, pace_ms";
+
+fn read(row: &mut Row) -> Result<JobRow> {
+    Ok(JobRow {
+        id: row.get("id")?,
+        source: row.get("source")?,
+        target: row.get("target")?,
+        host: row.get("host")?,
+        kind: row.get("kind")?,
+        priority: row.get("priority")?,
+        parent: row.get("parent")?,
+        scheduled: row.get("scheduled")?,
+        busy_until: row.get("busy_until")?,
+        deadline: row.get("deadline")?,
+        holder: row.get("holder")?,
+        pace: row.get("pace_ms")?,
+    })
+}
+
+async fn select(db: &mut Db, rest: &str, values: Vec<Value>) -> Result<Vec<JobRow>> {
+    db.all(&format!("SELECT {COLUMNS} FROM jobs WHERE {rest}"), values, read).await
+}
+
+pub async fn by_ids(db: &mut Db, ids: impl IntoIterator<Item = PollId>) -> Result<HashMap<PollId, JobRow>> {
+    let jobs = select(db, "id = ANY($1)", vec![Value::list(ids)]).await?;
+    Ok(jobs.into_iter().map(|job| (job.id, job)).collect())
+}
+
+/// Those of `ids` whose jobs have not ended.
+pub async fn still_open(db: &mut Db, ids: &[PollId]) -> Result<Vec<PollId>> {
+    db.all("SELECT id FROM jobs WHERE id = ANY($1)", vec![Value::list(ids.iter().copied())], |row| row.get("id")).await
+}
+
+pub async fn for_targets(db: &mut Db, targets: impl IntoIterator<Item = TargetId>) -> Result<Vec<JobRow>> {
+    select(db, "target = ANY($1)", vec![Value::list(targets)]).await
+}
+
+/// When a job that has not ended was made.
+pub async fn created(db: &mut Db, id: PollId) -> Result<Option<Time>> {
+    Ok(db.number("SELECT created FROM jobs WHERE id = $1", values![id]).await?.map(Time))
+}
+
+/// For each host, its next waiting jobs, by priority and then by age. Background jobs only count if asked for.
+pub async fn waiting(db: &mut Db, hosts: Vec<String>, with_background: bool, each: usize) -> Result<Vec<JobRow>> {
+    if hosts.is_empty() {
+        return Ok(Vec::new());
+    }
+    let rest = "host = wanted.value AND busy_until = 0 AND priority <= $3
+            ORDER BY host, busy_until, priority, id LIMIT $2";
+    let last_priority = if with_background { u32::MAX } else { 0 };
+    let mut rows =
+        db.for_each("jobs", COLUMNS, rest, vec![Value::list(hosts), each.into(), last_priority.into()]).await?;
+    rows.iter_mut().map(read).collect()
+}
+
+pub async fn expired(db: &mut Db, now: Time, limit: usize) -> Result<Vec<JobRow>> {
+    select(db, "deadline <= $1 ORDER BY deadline LIMIT $2", values![now, limit]).await
+}
+
+pub async fn held_by(db: &mut Db, holder: i64) -> Result<Vec<JobRow>> {
+    select(db, "deadline IS NOT NULL AND holder = $1", values![holder]).await
+}
+
+pub async fn put(tx: &mut Tx, jobs: Vec<JobRow>) -> Result<()> {
+    let now = tx.now;
+    let row = |job| {
+        let JobRow { id, source, target, host, kind, priority, parent, scheduled, busy_until, deadline, holder, pace } =
+            job;
+        values![id, source, target, host, kind, priority, parent, scheduled, busy_until, deadline, holder, pace, now]
+    };
+    let conflict = replacing("id", COLUMNS.trim_start_matches("id,"));
+    tx.insert("jobs", &format!("{COLUMNS}, created"), &conflict, jobs.into_iter().map(row).collect()).await
+}
+
+pub async fn end(tx: &mut Tx, ids: Vec<PollId>) -> Result<()> {
+    if ids.is_empty() { Ok(()) } else { tx.run("DELETE FROM jobs WHERE id = ANY($1)", vec![Value::list(ids)]).await }
+}

@@ -1,0 +1,48 @@
+//! All SQL, with a module for each table.
+//!
+//! A function that takes a [`Db`] reads. One that takes a [`Tx`] writes, and only one `Tx` exists at a time over all
+//! updaters: its first statement locks the row of counters, from which ids and cursors are given.
+
+pub mod articles;
+pub mod clock;
+mod copy;
+pub mod counters;
+mod database;
+pub mod dead;
+pub mod entries;
+pub mod entry_counts;
+pub mod fastladder;
+pub mod feeds;
+pub mod hosts;
+pub mod identities;
+pub mod incidents;
+pub mod jobs;
+pub mod mailboxes;
+mod migrate;
+pub mod notifications;
+pub mod outbox;
+pub mod polls;
+pub mod readers;
+pub mod removal;
+pub mod robots;
+pub mod search_index;
+pub mod skipped;
+pub mod source_tasks;
+pub mod sources;
+mod sql;
+pub mod stories;
+pub mod subscriptions;
+pub mod tags;
+pub mod targets;
+pub mod tokens;
+pub mod topics;
+mod transaction;
+pub mod vapid_key;
+pub mod watches;
+pub mod workers;
+
+pub use copy::copy;
+pub use counters::horizon;
+pub use database::Store;
+pub use sql::{Db, Result, StoreError, compact};
+pub use transaction::Tx;

@@ -1,0 +1,2 @@
+-- The page that a source stands for.
+ALTER TABLE sources ADD COLUMN site TEXT;

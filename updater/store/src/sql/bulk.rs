@@ -1,0 +1,114 @@
+//! Statements about many rows at once: the only ones that each engine needs in its own words.
+
+use super::connection::Db;
+use super::error::Result;
+use super::row::Row;
+use super::value::Value;
+
+/// SQLite takes rows as a list of values, in these sizes only, so that few statements have to be prepared.
+const SQLITE_ROWS: [usize; 4] = [128, 16, 4, 1];
+const POSTGRES_ROWS: usize = 2000;
+
+impl Db {
+    /// `columns` is a list with commas. `conflict` is an `ON CONFLICT` clause, or empty.
+    pub(crate) async fn insert(
+        &mut self,
+        table: &str,
+        columns: &str,
+        conflict: &str,
+        rows: Vec<Vec<Value>>,
+    ) -> Result<()> {
+        let mut rows = rows.into_iter();
+        while let Some(width) = rows.as_slice().first().map(Vec::len) {
+            let (from, values) = if self.is_sqlite() {
+                let size = SQLITE_ROWS.into_iter().find(|size| *size <= rows.len()).unwrap_or(1);
+                let row = format!("({})", vec!["?"; width].join(","));
+                (format!("VALUES {}", vec![row; size].join(",")), rows.by_ref().take(size).flatten().collect())
+            } else {
+                let lists = transpose(rows.by_ref().take(POSTGRES_ROWS));
+                let arrays = lists.iter().zip(1..).map(|(list, number)| format!("${number}::{}[]", list.type_name()));
+                (format!("SELECT * FROM unnest({})", arrays.collect::<Vec<_>>().join(",")), lists)
+            };
+            self.run(&format!("INSERT INTO {table} ({columns}) {from} {conflict}"), values).await?;
+        }
+        Ok(())
+    }
+
+    /// Inserts rows, or replaces those with the same first column.
+    pub(crate) async fn upsert(&mut self, table: &str, columns: &str, rows: Vec<Vec<Value>>) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        let (key, rest) = columns.split_once(',').unwrap_or((columns, ""));
+        self.insert(table, columns, &replacing(key, rest), rows).await
+    }
+
+    /// For each of `keys` (which becomes `$1`), the rows that `SELECT … FROM table WHERE rest` gives. `rest` names
+    /// the key as `wanted.value`, and may end in `ORDER BY` and `LIMIT`. `columns` start with the table's integer key.
+    pub(crate) async fn for_each(
+        &mut self,
+        table: &str,
+        columns: &str,
+        rest: &str,
+        values: Vec<Value>,
+    ) -> Result<Vec<Row>> {
+        let sql = if self.is_sqlite() {
+            let columns = columns
+                .split(',')
+                .map(|column| format!("found.{0} AS {0}", column.trim()))
+                .collect::<Vec<_>>()
+                .join(",");
+            format!(
+                "SELECT {columns} FROM json_each($1) AS wanted CROSS JOIN {table} AS found
+                 WHERE found.rowid IN (SELECT rowid FROM {table} WHERE {rest})"
+            )
+        } else {
+            format!(
+                "SELECT found.* FROM unnest($1) AS wanted (value), LATERAL (SELECT {columns} FROM {table} WHERE {rest}) found"
+            )
+        };
+        self.rows(&sql, values).await
+    }
+
+    /// The rows whose columns `first` and `second`, the start of an index, hold one of `pairs`.
+    pub(crate) async fn by_pairs(
+        &mut self,
+        table: &str,
+        columns: &str,
+        (first, second): (&str, &str),
+        pairs: &[(i64, i64)],
+    ) -> Result<Vec<Row>> {
+        if pairs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let found = format!("SELECT {columns} FROM {table} WHERE");
+        if self.is_sqlite() {
+            let sql = format!("{found} ({first}, {second}) IN (SELECT value ->> 0, value ->> 1 FROM json_each($1))");
+            return self.rows(&sql, vec![serde_json::json!(pairs).to_string().into()]).await;
+        }
+        let sql = format!(
+            "SELECT found.* FROM unnest($1, $2) AS wanted (a, b),
+             LATERAL ({found} {first} = wanted.a AND {second} = wanted.b OFFSET 0) found"
+        );
+        self.rows(
+            &sql,
+            vec![Value::list(pairs.iter().map(|pair| pair.0)), Value::list(pairs.iter().map(|pair| pair.1))],
+        )
+        .await
+    }
+}
+
+/// The clause that makes a row with the same `key` take the new values of `columns`.
+pub(crate) fn replacing(key: &str, columns: &str) -> String {
+    let settings: Vec<String> = columns.split(',').map(|name| format!("{0} = excluded.{0}", name.trim())).collect();
+    format!("ON CONFLICT ({key}) DO UPDATE SET {}", settings.join(", "))
+}
+
+fn transpose(rows: impl Iterator<Item = Vec<Value>>) -> Vec<Value> {
+    let mut columns: Vec<Vec<Value>> = Vec::new();
+    for row in rows {
+        columns.resize_with(row.len(), Vec::new);
+        columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+    }
+    columns.into_iter().map(|column| Value::List(Box::new(column[0].clone()), column)).collect()
+}

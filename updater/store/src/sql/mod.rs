@@ -1,0 +1,19 @@
+//! One way to run SQL on SQLite and on PostgreSQL.
+//!
+//! Statements are written for PostgreSQL. For SQLite, `= ANY($n)`, `GREATEST` and `LEAST` are translated.
+
+mod bulk;
+mod connection;
+mod error;
+mod pooled_connection;
+mod pools;
+mod row;
+mod value;
+
+pub(crate) use bulk::replacing;
+pub use connection::Db;
+pub use error::{Result, StoreError};
+pub(crate) use pools::Pools;
+pub(crate) use row::Row;
+pub use value::compact;
+pub(crate) use value::{Json, Value, among, values};
